@@ -17,6 +17,8 @@ jobs:
       AWS_EC2_METADATA_DISABLED: "true"
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The upgrade tests build the last release.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

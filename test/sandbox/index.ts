@@ -21,6 +21,7 @@ import type { Json, Stack } from "./testing/stack";
 export { DEFAULT_NODES } from "./servers/nodes";
 export { eventually } from "./system";
 export type { PulumiRun, RunResult, Step } from "./testing/pulumi";
+export { hasRelease } from "./testing/release";
 export type { RunOptions } from "./testing/stack";
 export type { BuiltImage, ImageSpec, NodeSpec, Project, ProjectSpec, Stack };
 

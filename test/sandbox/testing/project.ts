@@ -3,7 +3,8 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import type { Environment } from "../environment";
 import { paths, root } from "../paths";
-import { writeFile } from "../system";
+import { remove, writeFile } from "../system";
+import { releasedPackage } from "./release";
 import { Stack } from "./stack";
 
 /** TypeScript or JavaScript, as text or as a file. It is compiled without type-checking, with what it imports by path. */
@@ -57,6 +58,16 @@ export class Project extends Stack {
       for (const [key, value] of Object.entries(spec.config ?? {}))
         config[key.includes(":") ? key : `${projectName}:${key}`] = value;
     });
+  }
+
+  /** Chooses the Longshore that the next run loads: the last release, or this checkout's. */
+  install(version: "release" | "checkout"): void {
+    const link = path.join(this.folder, "node_modules/pulumi-longshore");
+    // Without a manifest of its own, a project in the checkout would get the checkout's package by its name.
+    writeFile(path.join(this.folder, "package.json"), "{}");
+    fs.mkdirSync(path.dirname(link), { recursive: true });
+    remove(link);
+    fs.symlinkSync(version === "release" ? releasedPackage() : root, link);
   }
 
   /** Replaces the program, for the next run. */
