@@ -5,6 +5,7 @@ import { Checks, type Verdicts } from "./checks";
 import { type ChildFacts, childFacts, FACTS_VERSION, type Facts, plainFacts, type StatedFacts } from "./facts";
 import { structureOf } from "./json";
 import { applyOverride, type Override, unappliedOverrides } from "./overrides";
+import { keepingName } from "./renames";
 import { withoutPromiseTraces } from "./traces";
 
 /** Tags by key. */
@@ -15,6 +16,8 @@ type ResourceClass<Args, Made> = new (name: string, args: Args, opts?: pulumi.Cu
 /** A child's options, and the user's override of it. */
 export interface ChildOptions<Args> extends pulumi.CustomResourceOptions {
   override?: Override<Args>;
+  /** Whether the component's arguments give its name in AWS. Otherwise it keeps the one that it has. */
+  hasGivenName?: boolean;
 }
 
 /** What a component hands to the functions that build it: its name, its checks, and the way to make a child. */
@@ -67,18 +70,25 @@ export class Scope {
     return role === "" ? this.name : `${this.name}-${role}`;
   }
 
+  /** Aliases for a child that has had these roles. */
+  aliasesOf(roles: readonly pulumi.Input<string>[]): pulumi.Alias[] {
+    return roles.map((role) => ({ name: pulumi.output(role).apply((known) => this.childName(known)) }));
+  }
+
   /** Makes the child `<name>-<role>`, with the user's override applied and its facts recorded. */
   create<Args, Made extends pulumi.Resource>(
     resourceClass: ResourceClass<Args, Made>,
     role: string,
     args: NoInfer<Args>,
-    { override, ...opts }: ChildOptions<NoInfer<NonNullable<Args>>> = {},
+    { override, hasGivenName, ...own }: ChildOptions<NoInfer<NonNullable<Args>>> = {},
   ): Made {
     const name = this.childName(role);
     const finalArgs = applyOverride(args as NonNullable<Args>, override);
     const type = (resourceClass as { __pulumiType?: string }).__pulumiType ?? "";
     const facts = childFacts(type, name, finalArgs, structureOf);
     if (facts) this.children.push(facts);
+    const kept = keepingName({ type, args: finalArgs, patch: override?.args, hasGivenName });
+    const opts = kept.ignoreChanges ? pulumi.mergeOptions(own, kept) : own;
     const finalOpts = this.options(override?.opts ? pulumi.mergeOptions(opts, override.opts) : opts);
     const construct = (): Made => new resourceClass(name, finalArgs, finalOpts);
     // Only the classes of providers' SDKs state their type.

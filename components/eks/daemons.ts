@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { regionOf } from "../core/lookups";
+import { formerNames } from "../core/renames";
 import type { Scope } from "../core/scope";
 import type { CoverageRow } from "../daemon/coverage";
 import type { Daemon } from "../daemon/define";
@@ -52,10 +53,10 @@ export function publishArchives(
 }
 
 function bindIdentity({ scope }: Site, host: IdentityHost, request: IdentityRequest): BoundIdentity {
-  const { name, parent, ...account } = request;
+  const { name, parent, aliases, ...account } = request;
   const args = { ...account, createServiceAccount: false, tags: scope.tags };
   // A DaemonSet's pods are never on Fargate, whatever their namespace.
-  const bound = new ServiceAccountRole(name, args, { ...host, mayRunOnFargate: () => false }, { parent });
+  const bound = new ServiceAccountRole(name, args, { ...host, mayRunOnFargate: () => false }, { parent, aliases });
   // The pods are annotated with it, so this holds the DaemonSet back.
   const ready = inEffect(bound);
   const roleArn = bound.role.arn.apply((arn) => ready.then(() => arn));
@@ -73,6 +74,7 @@ export function createDaemons(
   const { tags } = scope;
   const connection: KubernetesConnection = {
     name: scope.name,
+    formerNames: formerNames(scope.resource),
     provider: host.provider,
     clusterName: cluster.name,
     region: regionOf(scope),

@@ -30,6 +30,11 @@ export interface IdentityRequest {
   name: string;
   /** The daemon component, to parent those resources to. */
   parent: pulumi.Resource;
+  /**
+   * What `name` was under the cluster's former names.
+   * @internal
+   */
+  aliases?: pulumi.Alias[];
   /** The account's namespace. */
   namespace: string;
   /** The account's name. */
@@ -62,6 +67,11 @@ export interface ImageRequest {
 export interface KubernetesConnection {
   /** Names the cluster in coverage rows and in the names of the children, so keep it stable. Required. */
   name: string;
+  /**
+   * What `name` was before an `EksCluster` was renamed.
+   * @internal
+   */
+  formerNames?: readonly pulumi.Output<string>[];
   /** A `kubernetes.Provider`. The ambient kubeconfig is never used. Required. */
   provider: pulumi.ProviderResource;
   /** The value of `{{longshore.cluster}}`. Default: `name`. */
@@ -112,6 +122,7 @@ const callback = z.custom((value) => typeof value === "function", { error: "Give
 
 const CONNECTION_FIELDS: Record<keyof KubernetesConnection, z.ZodType> = {
   name: z.string().min(1),
+  formerNames: z.array(opaque).optional(),
   provider: opaque,
   clusterName: text.optional(),
   region: text.optional(),

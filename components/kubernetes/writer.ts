@@ -67,6 +67,12 @@ export class ClusterWriter {
     return [this.cluster.name, namespace, name].filter((part) => part !== undefined).join("/");
   }
 
+  /** Aliases for the child with this role, which starts with the cluster's name. */
+  aliasesOf(role: string): pulumi.Alias[] {
+    const { name, formerNames = [] } = this.cluster;
+    return this.scope.aliasesOf(formerNames.map((former) => former.apply((start) => start + role.slice(name.length))));
+  }
+
   /** Makes an object, after its namespace if `ensureNamespace` was asked for that. */
   create<Args, Made extends pulumi.CustomResource>(
     objectClass: ObjectClass<Args, Made>,
@@ -101,7 +107,8 @@ export class ClusterWriter {
     after: readonly pulumi.Resource[],
   ): Made {
     const { provider, dependsOn = [] } = this.cluster;
-    const made = this.scope.create(objectClass, role, args, { ...opts, provider, dependsOn: [...dependsOn, ...after] });
+    const placed = { provider, dependsOn: [...dependsOn, ...after], aliases: this.aliasesOf(role) };
+    const made = this.scope.create(objectClass, role, args, { ...opts, ...placed });
     this.resources.push(made);
     return made;
   }

@@ -27,7 +27,7 @@ function createNamespace(
     aws.servicediscovery.HttpNamespace,
     "",
     { name: name ?? ecsNaming(scope.name).name, tags: scope.tags },
-    { override: transform?.namespace },
+    { override: transform?.namespace, hasGivenName: name !== undefined },
   );
   return { namespace, namespaceArn: namespace.arn };
 }
@@ -59,7 +59,7 @@ export function createBareCluster(scope: Scope, args: EcsClusterArgs): BareClust
       },
       tags: scope.tags,
     },
-    { override: args.transform?.cluster },
+    { override: args.transform?.cluster, hasGivenName: args.name !== undefined },
   );
   return { cluster, namespace, namespaceArn, execLogGroup, exec };
 }

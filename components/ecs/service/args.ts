@@ -23,7 +23,7 @@ export interface EcsConnectPort {
 
 /** What a client needs of a Service Connect server. Export it for clients in other stacks. */
 export interface EcsConnectRef {
-  /** The server's name, which names the client's rules. */
+  /** The server's name, which tells it from the client's other servers. */
   name: string;
   /** The security group of its tasks. */
   securityGroupId: Input<string>;

@@ -1,6 +1,7 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { regionOf } from "../../core/lookups";
+import { formerNames } from "../../core/renames";
 import type { Scope } from "../../core/scope";
 import { type Problem, pathTo } from "../../rules/problem";
 import { shapeProblems } from "../../rules/shape";
@@ -108,6 +109,26 @@ export function planConnect(
   return connect;
 }
 
+/** The former names of the servers of this stack. They are kept off the refs, which are exported. */
+const renamed = new WeakMap<EcsConnectRef, pulumi.Output<string>[]>();
+
+/** What the clients of a service take, if it serves ports from a security group of its own. */
+export function connectRefOf(scope: Scope, { services, ports }: ConnectPlan, task: EcsTask): EcsConnectRef | undefined {
+  if (services.length === 0 || task.securityGroup === undefined) return undefined;
+  const ref = { name: scope.name, securityGroupId: task.securityGroup.id, ports };
+  renamed.set(ref, formerNames(scope.resource));
+  return ref;
+}
+
+/**
+ * What stands for a server in the names of its clients' rules, now and before. EC2 refuses a second rule like one that it
+ * has, so a rule must outlast a rename. Another stack's aliases cannot be seen, but there the group's id is plain.
+ */
+function keysOf(server: EcsConnectRef): { key: string; formerKeys: pulumi.Input<string>[] } {
+  if (typeof server.securityGroupId === "string") return { key: server.securityGroupId, formerKeys: [server.name] };
+  return { key: server.name, formerKeys: renamed.get(server) ?? [] };
+}
+
 /** Admits the task to each port of each server that it calls. */
 export function admitToServers(
   scope: Scope,
@@ -115,24 +136,25 @@ export function admitToServers(
   { servers }: ConnectPlan,
   task: EcsTask,
 ): aws.vpc.SecurityGroupIngressRule[] {
-  return servers.flatMap(({ name, securityGroupId, ports }) =>
-    sortedEntries(ports).map(([portName, port]) =>
-      scope.create(
-        aws.vpc.SecurityGroupIngressRule,
-        // Named by port, so that the rule for a server's old port stays while it rolls out a new one.
-        `to-${name}-${typeof port === "number" ? port : portName}`,
-        {
-          securityGroupId,
-          referencedSecurityGroupId: task.securityGroup?.id,
-          ipProtocol: "tcp",
-          fromPort: port,
-          toPort: port,
-          tags: scope.tags,
-        },
-        { override: transform?.connectIngress },
-      ),
-    ),
-  );
+  return servers.flatMap((server) => {
+    const { key, formerKeys } = keysOf(server);
+    return sortedEntries(server.ports).map(([portName, port]) => {
+      // Named by port, so that the rule for a server's old port stays while it rolls out a new one.
+      const end = typeof port === "number" ? port : portName;
+      const args = {
+        securityGroupId: server.securityGroupId,
+        referencedSecurityGroupId: task.securityGroup?.id,
+        ipProtocol: "tcp",
+        fromPort: port,
+        toPort: port,
+        tags: scope.tags,
+      };
+      return scope.create(aws.vpc.SecurityGroupIngressRule, `to-${key}-${end}`, args, {
+        override: transform?.connectIngress,
+        aliases: scope.aliasesOf(formerKeys.map((former) => pulumi.interpolate`to-${former}-${end}`)),
+      });
+    });
+  });
 }
 
 /** The service's arguments for Service Connect. The proxy logs to the task's group. */

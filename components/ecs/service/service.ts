@@ -8,7 +8,7 @@ import { createPlannedTask, type EcsTask } from "../task/task";
 import { derive } from "../task/values";
 import type { EcsConnectRef, EcsServiceArgs } from "./args";
 import { createBalancers, type EcsLoadBalancerResources, prerequisitesOf } from "./balancers";
-import { admitToServers, connectArgs } from "./connect";
+import { admitToServers, connectArgs, connectRefOf } from "./connect";
 import { attachEbsVolume } from "./ebs";
 import { fallbackName } from "./names";
 import { balancerEntry, checkServicePlan, planService, type ServicePlan, ZONE_ATTRIBUTE } from "./plan";
@@ -118,8 +118,7 @@ export class EcsService extends Component implements Covered {
     this.loadBalancers = balancers;
     this.infrastructureRole = ebs.role;
     this.connectRules = connect ? admitToServers(scope, args, connect, task) : [];
-    this.connectRef =
-      connect?.services.length && ownGroupId ? { name, securityGroupId: ownGroupId, ports: connect.ports } : undefined;
+    this.connectRef = connect && connectRefOf(scope, connect, task);
 
     const override = args.transform?.service;
     const service = scope.create(
@@ -132,6 +131,7 @@ export class EcsService extends Component implements Covered {
       },
       {
         override,
+        hasGivenName: args.serviceName !== undefined,
         ignoreChanges: args.scaling && ["desiredCount"],
         dependsOn: [
           ...cluster.dependsOn,

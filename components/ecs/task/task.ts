@@ -109,6 +109,7 @@ export class EcsTask extends Component implements Covered {
     this.#request = { ...request, taskRoleArn: task.arn, executionRoleArn: execution.arn };
     this.taskDefinition = scope.create(aws.ecs.TaskDefinition, "", taskDefinitionArgs(this.#request, scope.tags), {
       override: transform?.taskDefinition,
+      hasGivenName: (plan.args.family ?? plan.args.taskDefinition?.family) !== undefined,
       dependsOn: [...this.grants, ...network.rules],
     });
     this.arn = this.taskDefinition.arn;

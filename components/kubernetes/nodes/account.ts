@@ -68,14 +68,15 @@ function createRoles(
   return bindings;
 }
 
-function bindIdentity({ scope }: ClusterWriter, cluster: KubernetesCluster, set: PodSet): BoundIdentity | undefined {
+function bindIdentity(writer: ClusterWriter, cluster: KubernetesCluster, set: PodSet): BoundIdentity | undefined {
   const { namespace, form } = set;
   if (form.statements.length === 0) return undefined;
   const serviceAccount = serviceAccountNameOf(set);
-  const name = scope.childName(`${cluster.name}-${namespace}.${serviceAccount}`);
+  const role = `${cluster.name}-${namespace}.${serviceAccount}`;
   return cluster.bindIdentity?.({
-    name,
-    parent: scope.resource,
+    name: writer.scope.childName(role),
+    parent: writer.scope.resource,
+    ...(cluster.formerNames && { aliases: writer.aliasesOf(role) }),
     namespace,
     serviceAccount,
     statements: form.statements,

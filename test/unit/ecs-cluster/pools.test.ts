@@ -37,7 +37,10 @@ describe("a pool of an EcsCluster", () => {
 
   it("leaves the desired size to the scaler, and rolls hosts only when asked", async () => {
     const group = (await deploy(() => withPool({}))).one("Group");
-    assert.deepEqual([group.inputs.desiredCapacity, group.ignoreChanges], [undefined, ["desiredCapacity"]]);
+    assert.deepEqual(
+      [group.inputs.desiredCapacity, group.ignoreChanges],
+      [undefined, ["desiredCapacity", "namePrefix"]],
+    );
     assert.equal(group.inputs.instanceRefresh, undefined);
     const { inputs } = (await deploy(() => withPool({ rollHosts: true }))).one("Group");
     assert.equal(inputs.instanceRefresh.preferences.scaleInProtectedInstances, "Refresh");

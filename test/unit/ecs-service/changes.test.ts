@@ -30,7 +30,7 @@ describe("changing a running service", () => {
       added.map(([, port]) => port),
       [9090, 9090, 9090],
     );
-    assert.deepEqual(after.one("TargetGroup").ignoreChanges, ["port"]);
+    assert.deepEqual(after.one("TargetGroup").ignoreChanges, ["port", "namePrefix"]);
   });
 
   it("to another kind of load balancer gives it another target group", async () => {

@@ -225,7 +225,7 @@ describe("an ECS service", () => {
       const run = await deployed({ scaling: { min: 2, max: 6 } });
       assert.deepEqual(
         [serviceOf(run).desiredCount, run.one("ecs/service:Service").ignoreChanges],
-        [2, ["desiredCount"]],
+        [2, ["desiredCount", "name"]],
       );
       const { resourceId, minCapacity, maxCapacity } = run.one("Target").inputs;
       assert.deepEqual([resourceId, minCapacity, maxCapacity], ["service/apps/web-0a1b2c3", 2, 6]);
@@ -233,7 +233,7 @@ describe("an ECS service", () => {
         Object.entries<any>(tracked(run)).map(([name, { targetValue }]) => [name, targetValue]),
         [["web-cpu", 70]],
       );
-      assert.deepEqual((await deployed()).one("ecs/service:Service").ignoreChanges, []);
+      assert.deepEqual((await deployed()).one("ecs/service:Service").ignoreChanges, ["name"]);
     });
 
     it("tracks memory, and the requests from each load balancer", async () => {

@@ -81,8 +81,12 @@ describe("EksCluster's pools", () => {
   });
 
   it("leaves the size to the autoscaler, unless the pool has one size", async () => {
-    assert.deepEqual((await work({})).group.ignoreChanges, ["scalingConfig.desiredSize", "subnetIds"]);
-    assert.deepEqual((await work({ min: 3, max: 3 })).group.ignoreChanges, ["subnetIds"]);
+    assert.deepEqual((await work({})).group.ignoreChanges, [
+      "scalingConfig.desiredSize",
+      "subnetIds",
+      "nodeGroupNamePrefix",
+    ]);
+    assert.deepEqual((await work({ min: 3, max: 3 })).group.ignoreChanges, ["subnetIds", "nodeGroupNamePrefix"]);
   });
 
   it("takes the smallest disks and the longest taint key that EKS does", async () => {

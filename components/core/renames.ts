@@ -1,0 +1,97 @@
+// What lets a component be renamed with `aliases` and keep its children.
+import * as pulumi from "@pulumi/pulumi";
+import { isPlainObject } from "../rules/unknown";
+
+/** By type, the argument that holds a prefix made from the child's name, and the one that would hold a whole name. */
+const PREFIXED: Record<string, readonly [prefix: string, name: string]> = {
+  ...Object.fromEntries(
+    [
+      "aws:autoscaling/group:Group",
+      "aws:cloudwatch/logGroup:LogGroup",
+      "aws:ec2/launchTemplate:LaunchTemplate",
+      "aws:ec2/securityGroup:SecurityGroup",
+      "aws:iam/instanceProfile:InstanceProfile",
+      "aws:iam/role:Role",
+      "aws:iam/rolePolicy:RolePolicy",
+      "aws:lb/loadBalancer:LoadBalancer",
+      "aws:lb/targetGroup:TargetGroup",
+      "aws:scheduler/schedule:Schedule",
+    ].map((type) => [type, ["namePrefix", "name"]]),
+  ),
+  "aws:eks/nodeGroup:NodeGroup": ["nodeGroupNamePrefix", "nodeGroupName"],
+};
+
+/** For the types that take no prefix, the argument that holds a whole name made from the child's. */
+const NAMED: Record<string, string> = {
+  "aws:appautoscaling/policy:Policy": "name",
+  "aws:ecr/repository:Repository": "name",
+  "aws:ecs/capacityProvider:CapacityProvider": "name",
+  "aws:ecs/cluster:Cluster": "name",
+  "aws:ecs/service:Service": "name",
+  "aws:ecs/taskDefinition:TaskDefinition": "family",
+  "aws:eks/fargateProfile:FargateProfile": "fargateProfileName",
+  "aws:servicediscovery/httpNamespace:HttpNamespace": "name",
+};
+
+/** A new `Name` for the hosts is a new version of their template, on which EKS and `rollHosts` replace them all. */
+const HOST_NAMES = "tagSpecifications[*].tags.Name";
+
+/** A child, as far as its name in AWS goes. */
+export interface NamedChild {
+  type: string;
+  /** With the override applied. */
+  args: unknown;
+  /** The override's arguments. */
+  patch: unknown;
+  /** Whether the component's own arguments name it. */
+  hasGivenName?: boolean;
+}
+
+const has = (given: unknown, field: string): boolean => isPlainObject(given) && given[field] !== undefined;
+
+/**
+ * Options with which a child keeps the AWS name that was made from its Pulumi name, as an auto-named one does. A name
+ * that the user gives takes effect as ever. The engine ignores nothing in a replacement, which gets the name of the day.
+ */
+export function keepingName({ type, args, patch, hasGivenName }: NamedChild): pulumi.CustomResourceOptions {
+  const [prefix, whole] = PREFIXED[type] ?? [];
+  if (prefix && whole) {
+    const keepsPrefix = !has(args, whole) && !has(patch, prefix);
+    // A `Name` among the component's tags is on the template too.
+    const namesHosts =
+      has(args, "tagSpecifications") &&
+      !has(patch, "tagSpecifications") &&
+      !has((args as { tags?: object }).tags, "Name");
+    return { ignoreChanges: [...(keepsPrefix ? [prefix] : []), ...(namesHosts ? [HOST_NAMES] : [])] };
+  }
+  const name = NAMED[type];
+  if (name === undefined || hasGivenName || has(patch, name)) return {};
+  // The provider takes an ignored name for a given one, and would delete the old resource before it makes the new.
+  return { ignoreChanges: [name], ...(!has(args, name) && { deleteBeforeReplace: false }) };
+}
+
+/** The SDK has these members, but leaves them out of its declarations. */
+interface ResourceInternals {
+  __name: string;
+  __aliases?: pulumi.Output<string>[];
+  __parentResource?: pulumi.Resource;
+}
+
+/**
+ * The names that `resource` may have had, by its own aliases and those of its parents. The engine carries an alias only
+ * to the start of a descendant's name, so a child that has the name anywhere else needs these.
+ */
+export function formerNames(resource: pulumi.Resource): pulumi.Output<string>[] {
+  const { __name: name, __aliases: urns = [], __parentResource: parent } = resource as unknown as ResourceInternals;
+  const own = urns.map((urn) => urn.apply((text) => text.split("::").slice(3).join("::")));
+  if (parent === undefined) return own;
+  const start = (parent as unknown as ResourceInternals).__name;
+  const inherited = formerNames(parent).flatMap((formerStart) =>
+    [name, ...own].map((each) =>
+      pulumi
+        .all([formerStart, each])
+        .apply(([old, text]) => (text.startsWith(start) ? old + text.slice(start.length) : text)),
+    ),
+  );
+  return [...own, ...inherited];
+}
