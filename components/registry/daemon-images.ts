@@ -20,7 +20,18 @@ export interface PublishedDaemon {
   images: PublishedImage[];
 }
 
-/** Pushes, once each, the archives that `daemon` runs from on `targets`. Their names start `<name>-<role>`. */
+const CLUSTER_KINDS = ["ecsEc2", "ecsFargate", "kubernetes", "eksFargate"] as const;
+
+/** The roles of the layers from which a target takes its image. */
+function layerRoles(role: string, { kind, pool }: Omit<Target, "name">): string[] {
+  const layers = pool === undefined ? [role] : [role, `${role}-${pool}`];
+  return layers.flatMap((layer) => [layer, `${layer}-${kind}`]);
+}
+
+/**
+ * Pushes, once each, the archives that `daemon` runs from on `targets`. A repository is named after the first layer that
+ * has its archive, starting `<name>-<role>`, and follows the archive to any other layer that reaches the same targets.
+ */
 export function publishDaemon(
   scope: Scope,
   role: string,
@@ -28,18 +39,29 @@ export function publishDaemon(
   targets: readonly Target[],
   transform?: ImageTransform,
 ): PublishedDaemon {
-  const used = targets.flatMap((target) => {
+  const archives = targets.map((target) => {
     const placement = placeDaemon(daemon, target);
-    return placement.outcome === "run" && isTarImage(placement.form.image) ? [keyOf(placement.form.image)] : [];
+    return placement.outcome === "run" && isTarImage(placement.form.image) ? keyOf(placement.form.image) : undefined;
   });
+  const used = archives.filter((key) => key !== undefined);
   if (used.length === 0) return { daemon, images: [] };
+
+  const rolesOf = (key: string): string[] =>
+    targets.flatMap((target, index) => (archives[index] === key ? layerRoles(role, target) : []));
+  // The layers of targets that are gone, or now run no archive, go to whichever archive comes first.
+  const read = new Set(used.flatMap(rolesOf));
+  const spare = [...targets.map(({ pool }) => pool), ...Object.keys(daemon.pools ?? {})]
+    .flatMap((pool) => CLUSTER_KINDS.flatMap((kind) => layerRoles(role, { kind, pool })))
+    .filter((layer) => !read.has(layer));
+  const formerRoles = (key: string): string[] => [...new Set([...rolesOf(key), ...spare])];
 
   const images = new Map<string, PublishedImage>();
   const publish = (layer: Layer, at: string): Layer => {
     const published: Layer = { ...layer };
     if (isTarImage(layer.image) && used.includes(keyOf(layer.image))) {
-      const image = images.get(keyOf(layer.image)) ?? publishImage(scope, at, layer.image, transform);
-      images.set(keyOf(layer.image), image);
+      const key = keyOf(layer.image);
+      const image = images.get(key) ?? publishImage(scope, at, layer.image, transform, formerRoles(key));
+      images.set(key, image);
       published.image = image.reference;
     }
     for (const field of ["on", "pools"] as const) {

@@ -11,7 +11,7 @@ import { repositoryNaming } from "./repository-name";
 
 /** Overrides of the children that take a `{ tar }` image to a cluster. */
 export interface ImageTransform {
-  /** The ECR repository. Default: no change. */
+  /** The ECR repository, which stays in AWS when it leaves the stack. Default: no change. */
   repository?: Override<aws.ecr.RepositoryArgs>;
   /** The push of the archive. Default: no change. */
   registryTar?: Override<RegistryTarArgs>;
@@ -32,30 +32,54 @@ export function isTarImage(image: unknown): image is TarImage {
   return isPlainObject(image) && "tar" in image;
 }
 
-/** For an archive, makes `<name>-<role>` as both an ECR repository and a `RegistryTar`. A reference passes through. */
+/** The roles that each component's repositories have, or have taken over. */
+const takenRoles = new WeakMap<Scope, Set<string>>();
+
+/** Aliases to those of `formerRoles` that no other repository of the component has, as the engine demands. */
+function takeOver(scope: Scope, role: string, formerRoles: readonly string[]): pulumi.Alias[] {
+  const taken = takenRoles.get(scope) ?? new Set();
+  takenRoles.set(scope, taken.add(role));
+  const take = (former: string): string => {
+    if (taken.has(former)) return role;
+    taken.add(former);
+    return former;
+  };
+  // The callbacks run when the component's constructor has returned, so every repository has its own role by then.
+  return scope.aliasesOf(formerRoles.map((former) => Promise.resolve(former).then(take)));
+}
+
+/**
+ * For an archive, makes `<name>-<role>` as both an ECR repository and a `RegistryTar`, which take over those of a former
+ * role if the stack has them. A reference passes through.
+ */
 export function publishImage(
   scope: Scope,
   role: string,
   image: pulumi.Input<string> | TarImage,
   transform: ImageTransform = {},
+  formerRoles: readonly string[] = [],
 ): PublishedImage {
   if (!isTarImage(image)) return { reference: image };
+  const aliases = takeOver(scope, role, formerRoles);
   const repository = scope.create(
     aws.ecr.Repository,
     role,
     {
-      ...repositoryNaming(scope.childName(role)),
+      ...repositoryNaming(scope, role),
       imageTagMutability: "IMMUTABLE",
       imageScanningConfiguration: { scanOnPush: true },
-      // Old images stay for as long as the repository does, so it is never empty when its turn comes.
+      // For those who turn `retainOnDelete` off: no image is ever removed, so the repository is never empty.
       forceDelete: true,
       tags: scope.tags,
     },
-    { override: transform.repository },
+    // Other stacks and old revisions pull from it. A program cannot see what it no longer declares, so it could not
+    // warn of a delete; and Pulumi deletes a child in the same way whether or not its component goes too.
+    { override: transform.repository, aliases, retainOnDelete: true },
   );
   const args = { path: image.tar, tag: image.tag, repository: repository.repositoryUrl, ecrRegion: repository.region };
   const registryTar = scope.create(RegistryTar, role, args, {
     override: transform.registryTar,
+    aliases,
     provider: repository.getProvider(AWS_PROVIDER),
   });
   return { reference: registryTar.reference, repository, registryTar };

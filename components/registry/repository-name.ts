@@ -1,11 +1,28 @@
 import { createHash } from "node:crypto";
+import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { lookUp } from "../core/lookups";
+import type { Scope } from "../core/scope";
 
 const VALID = /^[a-z][a-z0-9]*([._-][a-z0-9]+)*$/;
 const LONGEST_STEM = 200;
 
-/** No arguments where auto-naming gives a valid ECR name. Otherwise a cleaned name, since ECR has no `namePrefix`. */
-export function repositoryNaming(childName: string): { name?: string } {
+/** The repositories of the region. Not everyone who deploys may list them, and then ECR itself refuses a name in use. */
+function namesInUse(scope: Scope): Promise<string[]> {
+  return lookUp(scope, "repositories", (opts) =>
+    aws.ecr.getRepositories({}, opts).then(
+      (found) => found?.names ?? [],
+      () => [],
+    ),
+  );
+}
+
+/**
+ * No arguments where auto-naming gives a valid ECR name. Otherwise a cleaned name, since ECR has no `namePrefix`. It is
+ * one that is free, as the stack may have left a repository behind. One that the stack still has keeps its name.
+ */
+export function repositoryNaming(scope: Scope, role: string): { name?: Promise<string> } {
+  const childName = scope.childName(role);
   if (VALID.test(childName) && childName.length <= LONGEST_STEM) return {};
   const words =
     childName
@@ -14,5 +31,11 @@ export function repositoryNaming(childName: string): { name?: string } {
       .match(/[a-z0-9]+/g) ?? [];
   const owner = JSON.stringify([pulumi.getProject(), pulumi.getStack(), childName]);
   const suffix = createHash("sha256").update(owner).digest("hex").slice(0, 7);
-  return { name: [...(/^[a-z]/.test(words[0] ?? "") ? [] : ["image"]), ...words, suffix].join("-") };
+  const first = [...(/^[a-z]/.test(words[0] ?? "") ? [] : ["image"]), ...words, suffix].join("-");
+  const free = (inUse: string[]): string => {
+    let name = first;
+    for (let count = 2; inUse.includes(name); count++) name = `${first}-${count}`;
+    return name;
+  };
+  return { name: namesInUse(scope).then(free) };
 }

@@ -10,7 +10,7 @@ import { ClusterWriter } from "../writer";
 import { type Account, createAccount, serviceAccountNameOf } from "./account";
 import { ownerLabels, renderDaemonSet } from "./daemon-set";
 import { imagesOf } from "./form";
-import type { NodePlan } from "./plan";
+import { imageRoleOf, type NodePlan } from "./plan";
 
 /** What a `NodeContainer` has made for one cluster. */
 export interface NodeContainerChildren {
@@ -41,6 +41,8 @@ export function createNodes(
   const prefix = labelPrefixOf(cluster);
   const labels = ownerLabels(prefix, daemonName);
   const images = new Map<string, pulumi.Input<string>>();
+  // An archive keeps its repository when it moves between the base and a pool.
+  const imageRoles = [undefined, ...plan.targets.flatMap(({ pool }) => pool ?? [])].map(imageRoleOf);
   const accounts = new Map<string, Account>();
   // The base lets go of a pool only once the pool's own pods are waiting to take over.
   const beforeBase: pulumi.Resource[] = [];
@@ -48,7 +50,9 @@ export function createNodes(
   const daemonSets = poolsFirst.map((set) => {
     const { form, name, namespace, pool } = set;
     if (form.createNamespace !== false) writer.ensureNamespace(namespace, transform.namespace);
-    const image = once(images, set.imageRole, () => imageReference(writer, set.imageRole, form.image, transform));
+    const image = once(images, set.imageRole, () =>
+      imageReference(writer, set.imageRole, form.image, transform, imageRoles),
+    );
     const account = once(accounts, `${namespace}/${serviceAccountNameOf(set)}`, () =>
       createAccount(writer, cluster, set, labels, transform),
     );

@@ -80,6 +80,11 @@ export function canShareAccount(one: Permissions, other: Permissions): boolean {
   return canShare(of(one), of(other));
 }
 
+/** The role of the children that publish the image of a pool that has its own, or else the base's. */
+export function imageRoleOf(pool: string | undefined): string {
+  return pool === undefined ? "image" : `pool-${pool}-image`;
+}
+
 function podSet(
   daemon: Daemon,
   cluster: KubernetesCluster,
@@ -99,7 +104,7 @@ function podSet(
     target,
     form,
     accountName: isBase || canShareAccount(settings, base) ? stem : name,
-    imageRole: isBase || canShare({ image: settings.image }, { image: base.image }) ? "image" : `pool-${pool}-image`,
+    imageRole: imageRoleOf(isBase || canShare({ image: settings.image }, { image: base.image }) ? undefined : pool),
   };
 }
 

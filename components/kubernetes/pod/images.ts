@@ -46,19 +46,21 @@ export function unusedLogins(daemon: Daemon, forms: readonly PodForm[], images: 
     }));
 }
 
-/** Where the cluster pulls `image` from. An archive is pushed first, by children with this `role`. */
+/** Where the cluster pulls `image` from. An archive is pushed first, by children with this `role`, or a former one. */
 export function imageReference(
   writer: ClusterWriter,
   role: string,
   image: PodForm["image"],
   transform: ImageTransform,
+  formerRoles: readonly string[] = [],
 ): pulumi.Input<string> {
   if (!isTarImage(image)) return image;
   const { scope, cluster } = writer;
   const ownRole = `${cluster.name}-${role}`;
   if (cluster.publishImage)
     return cluster.publishImage({ name: scope.childName(ownRole), parent: scope.resource, image });
-  const { reference, repository, registryTar } = publishImage(scope, ownRole, image, transform);
+  const former = formerRoles.map((each) => `${cluster.name}-${each}`);
+  const { reference, repository, registryTar } = publishImage(scope, ownRole, image, transform, former);
   writer.resources.push(...[repository, registryTar].filter((child) => child !== undefined));
   return reference;
 }
