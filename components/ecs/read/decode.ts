@@ -1,15 +1,10 @@
 import { InputError } from "../../rules/problem";
+import { decodeText } from "../../rules/text";
 
 /** The most that a file may hold. ECS itself takes 64 KiB. */
 export const MOST_BYTES = 1024 * 1024;
 
-function encodingOf([first, second]: Uint8Array): string {
-  // Without a byte order mark, the first character is ASCII, so one of its two bytes is zero.
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  return (first === 0xfe && second === 0xff) || first === 0 ? "utf-16be" : "utf-8";
-}
-
-/** The input as text with LF line ends and no byte order mark. */
+/** The text of a task definition. Throws on input that cannot be one. */
 export function decode(input: string | Uint8Array, subject: string): string {
   const refusal = (message: string): InputError => new InputError(subject, [{ path: "", message }]);
   if (typeof input !== "string" && !(input instanceof Uint8Array)) {
@@ -18,7 +13,7 @@ export function decode(input: string | Uint8Array, subject: string): string {
   if (Buffer.byteLength(input) > MOST_BYTES) throw refusal("is larger than 1 MiB. Check that this is the right file.");
   let text: string;
   try {
-    text = typeof input === "string" ? input : new TextDecoder(encodingOf(input), { fatal: true }).decode(input);
+    text = decodeText(input, { fatal: true });
   } catch {
     throw refusal("is neither UTF-8 nor UTF-16. Save it as UTF-8.");
   }
@@ -27,5 +22,5 @@ export function decode(input: string | Uint8Array, subject: string): string {
       "holds NUL characters, as UTF-16 does when it is read as UTF-8. Use readTaskDefinitionFile, or save it as UTF-8.",
     );
   }
-  return text.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
+  return text;
 }

@@ -1,8 +1,11 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Problem, pathTo } from "../../rules/problem";
+import { decodeText } from "../../rules/text";
 import { isPlainObject } from "../../rules/unknown";
 import type { KubernetesObject, Manifest } from "./args";
+import { carriedValues, type Origin } from "./values";
+import { parseDocuments } from "./yaml";
 
 /** One object to apply. */
 export interface ManifestObject {
@@ -20,7 +23,8 @@ type Read = ManifestObject | Problem;
 
 const isProblem = (read: Read): read is Problem => "message" in read;
 
-function readObject(path: string, where: string, value: unknown): Read[] {
+function readObject(origin: Origin, value: unknown): Read[] {
+  const { path, where } = origin;
   const fault = (message: string): Problem[] => [{ path, message: `${where}${message}` }];
   if (!isPlainObject(value)) return fault("is not a Kubernetes object. To read a file, write { file: <path> }.");
   const { apiVersion, kind, metadata, items } = value;
@@ -28,8 +32,15 @@ function readObject(path: string, where: string, value: unknown): Read[] {
     return fault('needs an apiVersion, such as "v1" or "apps/v1".');
   }
   if (typeof kind !== "string" || !/^[A-Z][A-Za-z0-9]*$/.test(kind)) return fault('needs a kind, such as "ConfigMap".');
-  if (kind.endsWith("List") && Array.isArray(items)) {
-    return items.flatMap((item, index) => readObject(path, `${where}item ${index + 1} `, item));
+  if (kind.endsWith("List") && (Array.isArray(items) || items === null)) {
+    // The API server leaves the kind out of the items of a list such as a PodList.
+    const implied = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };
+    return (items ?? []).flatMap((item, index) =>
+      readObject(
+        { ...origin, where: `${where}item ${index + 1} ` },
+        isPlainObject(item) ? { ...implied, ...item } : item,
+      ),
+    );
   }
   const { name, namespace: given } = isPlainObject(metadata) ? metadata : ({} as Record<string, unknown>);
   // A rendered template may leave it blank.
@@ -39,56 +50,37 @@ function readObject(path: string, where: string, value: unknown): Read[] {
   }
   const [version = "", group = "core"] = apiVersion.split("/").reverse();
   const key = namespace === "default" ? name : `${namespace}/${name}`;
-  return [{ path, key, group, version, object: value as ManifestObject["object"] }];
+  const { object, findings } = carriedValues(value as ManifestObject["object"], origin);
+  return [{ path, key, group, version, object }, ...findings];
 }
 
-type Tag = import("yaml").Tags[number];
-
-/** kubectl reads YAML 1.1, where 0644 is octal. But to it, dates, times of day, "." and "e1" are text. */
-function asKubectlReads(tag: Tag): Tag[] {
-  if (typeof tag === "string" || tag.collection) return [tag];
-  if (tag.format === "TIME" || tag.tag.endsWith(":timestamp")) return [];
-  if (tag.tag.endsWith(":binary"))
-    return [{ ...tag, resolve: (text: string) => Buffer.from(text, "base64").toString() }];
-  if (!tag.tag.endsWith(":float") || tag.test === undefined) return [tag];
-  return [{ ...tag, test: new RegExp(`^(?=[-+]?\\.?\\d)${tag.test.source}`) }];
-}
-
-function readText(path: string, source: string, text: string): Read[] {
-  const yaml: typeof import("yaml") = require("yaml");
-  const documents = yaml.parseAllDocuments(text, {
-    version: "1.1",
-    customTags: (tags) => tags.flatMap(asKubectlReads),
+function readText(path: string, source: string, input: string | Uint8Array): Read[] {
+  const fault = (message: string): Problem[] => [{ path, message: `${source}${message}` }];
+  // As to kubectl, a stray byte is no error: it may be in a comment.
+  const text = decodeText(input);
+  if (text.includes("\0")) {
+    return fault("holds NUL characters, as UTF-32 does, or UTF-16 that was read as UTF-8. Save it as UTF-8.");
+  }
+  const reads = parseDocuments(text).flatMap((document, index): Read[] => {
+    if ("fault" in document) return fault(document.fault);
+    const origin = { path, where: `${source}document ${index + 1} `, isFromText: true };
+    return document.value === null ? [] : readObject(origin, document.value);
   });
-  const reads = documents.flatMap((document, index): Read[] => {
-    const [error] = document.errors;
-    // The parser's own message quotes the text, which may be a Secret.
-    if (error) return [{ path, message: `${source}is not YAML at line ${error.linePos?.[0].line} (${error.code}).` }];
-    const where = `${source}document ${index + 1} `;
-    let value: unknown;
-    try {
-      value = document.toJS();
-    } catch {
-      const message = `${where}has an alias or a merge that cannot be resolved. Quote text that starts with "*".`;
-      return [{ path, message }];
-    }
-    return value === null ? [] : readObject(path, where, value);
-  });
-  return reads.length > 0 ? reads : [{ path, message: `${source}holds no objects. Remove it.` }];
+  return reads.length > 0 ? reads : fault("holds no objects. Remove it.");
 }
 
 function readManifest(path: string, manifest: Manifest, root: string): Read[] {
   if (typeof manifest === "string") return readText(path, "", manifest);
-  if ("apiVersion" in manifest) return readObject(path, "", manifest);
+  if ("apiVersion" in manifest) return readObject({ path, where: "", isFromText: false }, manifest);
   const file = resolve(root, manifest.file);
-  let text: string;
+  let bytes: Uint8Array;
   try {
-    text = readFileSync(file, "utf8");
+    bytes = readFileSync(file);
   } catch (error) {
     const message = `${file} cannot be read (${(error as NodeJS.ErrnoException).code}). Paths start at the project's root.`;
     return [{ path: pathTo(path, "file"), message }];
   }
-  return readText(path, `${manifest.file}: `, text);
+  return readText(path, `${manifest.file}: `, bytes);
 }
 
 /** The objects of `manifests` in order, and what is wrong with them. Files are found from `root`. */

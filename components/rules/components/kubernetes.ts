@@ -82,6 +82,24 @@ export const KUBERNETES_RULES = {
     summary: "An RBAC rule names either resources or URLs, and URLs only for the whole cluster.",
     source: `${DOCS}/reference/access-authn-authz/rbac/`,
   },
+  variableCycle: {
+    id: "kubernetes-variable-cycle",
+    severity: "warning",
+    summary: "No variable refers to itself, directly or through others, since Kubernetes expands only earlier ones.",
+    source: `${DOCS}/tasks/inject-data-application/define-interdependent-environment-variables/`,
+  },
+  manifestNumber: {
+    id: "kubernetes-manifest-number",
+    severity: "error",
+    summary: "A whole number in a manifest is one that Pulumi, which has only 64-bit floats, carries unchanged.",
+    source: "pulumi/pulumi-kubernetes: provider/pkg/provider/provider.go",
+  },
+  manifestEncoding: {
+    id: "kubernetes-manifest-encoding",
+    severity: "warning",
+    summary: "The values in a manifest file are in UTF-8 or UTF-16.",
+    source: "kubectl 1.34, which replaces any other byte with U+FFFD",
+  },
   noNodes: {
     id: "daemon-set-without-nodes",
     severity: "warning",

@@ -1,0 +1,130 @@
+// Text to values, as kubectl reads it: YAML 1.1 in the dialect of Go's parser, or a stream of JSON objects.
+import type * as Yaml from "yaml";
+import { isPlainObject } from "../../rules/unknown";
+
+/** A document's value, with its whole numbers as `bigint`s, or why it has none. */
+export type Parsed = { value: unknown } | { fault: string };
+
+/** How much text a document's aliases may stand for. The API server takes 3 MiB for an object. */
+const MOST_ALIASED_MIB = 8;
+const CORE = "tag:yaml.org,2002:";
+const INTEGER = /^([-+]?)(0x[\da-f]+|0o?[0-7]+|0b[01]+|0|[1-9]\d*)$/i;
+const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
+
+/** What is too large for Go stays text, as a commit `123e4567` or a long hexadecimal key does. */
+function numberOf(text: string): bigint | number | string {
+  const plain = text.replaceAll("_", "");
+  const [, sign, digits] = INTEGER.exec(plain) ?? [];
+  if (digits !== undefined) {
+    const size = BigInt(digits.replace(/^0(?=\d)/, "0o"));
+    if (sign ? size <= 2n ** 63n : size < 2n ** 64n) return sign === "-" ? -size : size;
+  }
+  if (!FLOAT.test(plain) || !Number.isFinite(Number(plain))) return text;
+  return /^[-+]?\d+$/.test(plain) ? BigInt(plain) : Number(plain);
+}
+
+/** Unlike YAML's own, this `<<` overwrites the keys above it. */
+function mergeKey(yaml: typeof Yaml): Yaml.Scalar {
+  const key = new yaml.Scalar("<<");
+  key.addToJSMap = (context, map, value) => {
+    const sources = yaml.isNode(value) ? [value.toJSON(null, context)].flat() : [value];
+    if (!sources.every(isPlainObject)) throw new TypeError("Only maps can be merged.");
+    for (const source of sources.reverse()) Object.defineProperties(map, Object.getOwnPropertyDescriptors(source));
+  };
+  return key;
+}
+
+/** kubectl has no dates, times of day or sets. */
+function kubectlTags(yaml: typeof Yaml, tags: Yaml.Tags): Yaml.Tags {
+  const number = { default: true, test: /^([-+]|\.?\d)/, resolve: numberOf };
+  return [
+    ...tags.filter((tag) => typeof tag !== "string" && /:(map|seq|str|null|bool)$/.test(tag.tag)),
+    { ...number, tag: `${CORE}int` },
+    { ...number, tag: `${CORE}float` },
+    { tag: `${CORE}binary`, resolve: (text: string) => Buffer.from(text, "base64").toString() },
+    { tag: `${CORE}merge`, default: "key", test: /^<<$/, resolve: () => mergeKey(yaml) },
+  ];
+}
+
+/** Whether the parser has read all of a document that is one `{…}`. */
+function isAfterRoot({ stack: [document, open] }: Yaml.Parser): boolean {
+  if (document?.type !== "document") return document === undefined;
+  const root = open ?? document.value;
+  return root?.type === "flow-collection" && root.end.length > 0;
+}
+
+/** The library's tokens, with a new document wherever one JSON object follows another. */
+function* tokensOf(yaml: typeof Yaml, text: string, lines: Yaml.LineCounter): Generator<Yaml.CST.Token> {
+  const parser = new yaml.Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new yaml.Lexer().lex(text)) {
+    if (lexeme === "{" && isAfterRoot(parser)) {
+      yield* parser.end();
+      yield* parser.next(yaml.CST.DOCUMENT);
+    }
+    yield* parser.next(lexeme);
+  }
+  yield* parser.end();
+}
+
+/** About how long `value` is with its aliases written out. One that holds itself has no end. */
+function lengthOf(value: unknown, known = new Map<object, number>()): number {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length + 1 : 1;
+  if (!known.has(value)) {
+    known.set(value, Number.POSITIVE_INFINITY);
+    const parts = Array.isArray(value) ? value : Object.entries(value).flat();
+    const length = parts.reduce((sum: number, part) => sum + lengthOf(part, known), 1);
+    known.set(value, length);
+  }
+  return known.get(value) as number;
+}
+
+/** Where the first key stands that JSON cannot have. */
+function oddKeyOffset(yaml: typeof Yaml, document: Yaml.Document): number | undefined {
+  let offset: number | undefined;
+  yaml.visit(document, {
+    Pair(_, { key }) {
+      if (yaml.isCollection(key) || (yaml.isScalar(key) && key.value === null)) offset ??= key.range?.[0];
+    },
+  });
+  return offset;
+}
+
+function parsed(yaml: typeof Yaml, document: Yaml.Document.Parsed, lines: Yaml.LineCounter, place: number): Parsed {
+  const lineOf = (offset: number): number => lines.linePos(offset).line;
+  const [error] = document.errors;
+  // The parser's own message may quote the text, which may be a Secret.
+  if (error) return { fault: `is not YAML at line ${lineOf(error.pos[0])} (${error.code}).` };
+  const oddKey = oddKeyOffset(yaml, document);
+  if (oddKey !== undefined) {
+    const fix = "Quote it, or fill in the template if it is a {{ placeholder }}.";
+    return { fault: `has a key at line ${lineOf(oddKey)} that is null, a list or a map. ${fix}` };
+  }
+  const fault = (message: string): Parsed => ({ fault: `document ${place} ${message}` });
+  let value: unknown;
+  try {
+    // An alias shares its anchor's value, so only what they come to needs a limit, and not how many there are.
+    value = document.toJS({ maxAliasCount: -1 });
+  } catch {
+    return fault('has an alias or a merge that cannot be resolved. Quote text that starts with "*".');
+  }
+  const [start, end] = document.range;
+  if (lengthOf(value) - (end - start) <= MOST_ALIASED_MIB * 2 ** 20) return { value };
+  return fault(`has an anchor that holds itself, or aliases for over ${MOST_ALIASED_MIB} MiB. Use fewer of them.`);
+}
+
+/** Each document of `text`, in order. */
+export function parseDocuments(text: string): Parsed[] {
+  const yaml: typeof Yaml = require("yaml");
+  const lines = new yaml.LineCounter();
+  const composer = new yaml.Composer({
+    version: "1.1",
+    customTags: (tags) => kubectlTags(yaml, tags),
+    // The last of two equal keys wins, and a comment needs no space before it.
+    uniqueKeys: false,
+    strict: false,
+  });
+  // Files that were joined have each kept their byte order mark.
+  const documents = [...composer.compose(tokensOf(yaml, text.replace(/^\uFEFF/gm, ""), lines))];
+  return documents.map((document, index) => parsed(yaml, document, lines, index + 1));
+}
