@@ -1,8 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
+import { SKIP_AWAIT, WAIT_FOR, withoutWaitForReadiness } from "../../kubernetes/readiness";
 import { mapLeaves, merge } from "../../rules/merge";
+import { isDeferred, isPlainObject } from "../../rules/unknown";
 import type { Site } from "../site";
 import type { ManifestObject } from "./read";
 
+/** As with `kubectl apply`. The provider forces the dry run of a new object anyway, so no preview shows a conflict. */
+const TAKES_FIELDS_OVER = { "pulumi.com/patchForce": "true" };
 /** Kinds that start nothing, and that pods can need. */
 const SUPPORTING =
   /^(Namespace|ConfigMap|Secret|ServiceAccount|(Cluster)?Role(Binding)?|(Priority|Storage|Runtime)Class)$/;
@@ -51,15 +55,23 @@ function mustNotWait({ object }: ManifestObject, later: readonly ManifestObject[
   });
 }
 
+/** Tells the provider how to apply an object, except where the object's own annotations do. */
+function annotationsOf(manifest: ManifestObject, later: readonly ManifestObject[]): unknown {
+  const { kind, metadata } = manifest.object;
+  const noWait = mustNotWait(manifest, later) ? withoutWaitForReadiness(kind) : {};
+  const withDefaults = (own: unknown): unknown => {
+    const decidesWait = isPlainObject(own) && (own[SKIP_AWAIT] ?? own[WAIT_FOR] ?? undefined) !== undefined;
+    return merge({ ...TAKES_FIELDS_OVER, ...(decidesWait ? {} : noWait) }, own ?? undefined);
+  };
+  const { annotations } = metadata;
+  return isDeferred(annotations)
+    ? pulumi.output(annotations as Promise<object>).apply(withDefaults)
+    : withDefaults(annotations);
+}
+
 function inputsOf(manifest: ManifestObject, later: readonly ManifestObject[]): pulumi.Inputs {
-  const inputs: pulumi.Inputs = { ...manifest.object };
-  if (mustNotWait(manifest, later)) {
-    const skipAwait = { "pulumi.com/skipAwait": "true" };
-    const annotations = pulumi
-      .output(manifest.object.metadata.annotations ?? {})
-      .apply((own) => ("pulumi.com/waitFor" in own ? own : merge(skipAwait, own)));
-    inputs.metadata = { ...manifest.object.metadata, annotations };
-  }
+  const metadata = { ...manifest.object.metadata, annotations: annotationsOf(manifest, later) };
+  const inputs: pulumi.Inputs = { ...manifest.object, metadata };
   if (manifest.object.kind !== "Secret") return inputs;
   for (const field of ["data", "stringData"]) inputs[field] &&= pulumi.secret(inputs[field]);
   return inputs;

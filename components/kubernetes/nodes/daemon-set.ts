@@ -6,6 +6,7 @@ import type { NodeContainerTransform } from "../args";
 import { labelPrefixOf, poolLabelOf } from "../cluster";
 import { cleanName } from "../names";
 import { compact, type PodParts, renderContainer } from "../pod/container";
+import { withoutWaitForReadiness } from "../readiness";
 import type { ObjectMeta } from "../writer";
 import type { Companion, NodeForm, TypedBind } from "./form";
 import type { NodePlan, PodSet } from "./plan";
@@ -168,7 +169,7 @@ export function renderDaemonSet(
       name,
       namespace,
       labels,
-      annotations: form.waitForRollout ? undefined : { "pulumi.com/skipAwait": "true" },
+      annotations: form.waitForRollout ? undefined : withoutWaitForReadiness("DaemonSet"),
     }),
     spec: compact({
       selector: { matchLabels },

@@ -90,12 +90,29 @@ describe("EksCluster's manifests", () => {
       object("Deployment", "late", { spec: { volumes: [{ secret: { secretName: "other" } }] } }, "apps/v1"),
       object("Certificate", "serving", { spec: { secretName: "tls" } }, "cert-manager.io/v1"),
     ];
-    const skipped = applied(await deployed({ manifests })).filter(
-      ({ inputs }) => inputs.metadata.annotations?.["pulumi.com/skipAwait"],
-    );
+    const run = await deployed({ manifests });
+    const having = (key: string, value: string) =>
+      applied(run).flatMap(({ inputs: { metadata } }) => (metadata.annotations?.[key] === value ? metadata.name : []));
+    // On a workload, skipAwait would skip the wait for its delete too.
+    assert.deepEqual(having("pulumi.com/skipAwait", "true"), ["front"]);
+    assert.deepEqual(having("pulumi.com/waitFor", "jsonpath={.metadata.name}"), ["early", "operator", "hook"]);
+  });
+
+  it("takes over fields that others own, and lets an object's annotations overrule its own", async () => {
+    const own = { "pulumi.com/patchForce": "false", "pulumi.com/skipAwait": "false" };
+    const annotated = (kind: string, annotations: unknown) =>
+      object(kind, "", { metadata: { name: "a", annotations } });
+    const run = await deployed(() => ({
+      manifests: [
+        annotated("Pod", own),
+        annotated("ConfigMap", null),
+        annotated("ServiceAccount", pulumi.output({ a: "b" })),
+      ],
+    }));
+    const forced = { "pulumi.com/patchForce": "true" };
     assert.deepEqual(
-      skipped.map(({ inputs }) => inputs.metadata.name),
-      ["front", "early", "operator", "hook"],
+      applied(run).map(({ inputs }) => inputs.metadata.annotations),
+      [own, forced, { ...forced, a: "b" }],
     );
   });
 

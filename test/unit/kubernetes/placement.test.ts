@@ -94,7 +94,7 @@ describe("NodeContainer's placement", () => {
       const has = (kind: string) => dependencies.some((urn) => urn.includes(kind));
       return [has(":DaemonSet::"), has(":ConfigMap::") || has(":DaemonSet::"), inputs.metadata.annotations];
     };
-    assert.deepEqual(await waitsForPool({}), [true, true, { "pulumi.com/skipAwait": "true" }]);
+    assert.deepEqual(await waitsForPool({}), [true, true, { "pulumi.com/waitFor": "jsonpath={.metadata.name}" }]);
     assert.deepEqual(await waitsForPool({ waitForRollout: true }), [false, true, undefined]);
   });
 

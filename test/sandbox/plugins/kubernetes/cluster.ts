@@ -38,10 +38,11 @@ export class Cluster {
     return { ...live, apiVersion: object.apiVersion };
   }
 
-  /** Returns once the object is gone. */
-  async delete(object: KubernetesObject): Promise<void> {
+  /** With `waits`, returns once the object is gone. Its pods go in the background, as no kubelet would end them. */
+  async delete(object: KubernetesObject, waits: boolean): Promise<void> {
     if (!(await this.find(object))) return;
     await this.api.delete(`${await this.pathOf(object)}?propagationPolicy=Background`);
+    if (!waits) return;
     await eventually(async () => {
       if (await this.find(object)) throw new Error(`${object.kind} "${object.metadata.name}" is still being deleted.`);
     }, 120_000);

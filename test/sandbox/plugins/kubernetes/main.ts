@@ -32,6 +32,12 @@ const MANAGER = "pulumi-kubernetes";
 const isPatch = (urn: Urn): boolean => urn.type.endsWith("Patch");
 const annotation = (object: KubernetesObject, name: string): string | undefined => object.metadata?.annotations?.[name];
 
+/** With `skipAwait`, the official provider does not wait until an object of these kinds is gone. */
+function awaitsDelete(object: KubernetesObject): boolean {
+  const kinds = ["Namespace", "Pod", "ReplicationController", "DaemonSet", "Deployment", "StatefulSet", "Job"];
+  return annotation(object, "pulumi.com/skipAwait") !== "true" || !kinds.includes(object.kind);
+}
+
 function managerOf(urn: Urn, object: KubernetesObject): string {
   const own = `${MANAGER}:${urn.stack}${isPatch(urn) ? `:${urn.name}` : ""}`;
   return annotation(object, "pulumi.com/patchFieldManager") ?? own.slice(0, 128);
@@ -104,7 +110,9 @@ class KubernetesAdapter implements Adapter {
     // In a preview, the object in the way may be the one that this replaces.
     if (isTaken && change.preview) return { id: "", outputs: change.inputs };
     if (isTaken) throw new Error(`${object.kind} "${object.metadata.name}" already exists`);
-    const force = shared || this.isOn("enablePatchForce") || annotation(object, "pulumi.com/patchForce") === "true";
+    const isAsked = this.isOn("enablePatchForce") || annotation(object, "pulumi.com/patchForce") === "true";
+    // The official provider forces the dry run of a create, so that conflict shows only in the update.
+    const force = shared || isAsked || (change.preview && !change.olds);
     try {
       const applied = await this.cluster.apply(object, {
         manager: managerOf(urn, object),
@@ -134,13 +142,13 @@ class KubernetesAdapter implements Adapter {
     const object: KubernetesObject = plain(outputs);
     const live = await this.cluster.find(object);
     if (!live) return;
-    if (!isPatch(urn) && !belongsToOtherStack(urn, live)) return this.cluster.delete(object);
+    if (!isPatch(urn) && !belongsToOtherStack(urn, live)) return this.cluster.delete(object, awaitsDelete(object));
     // Applying nothing gives up the fields that this resource set.
     const { apiVersion, kind, metadata } = object;
     const empty = { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace } };
     await this.cluster.apply(empty, { manager: managerOf(urn, object) }).catch((error) => {
       if (isPatch(urn) || !(error instanceof KubernetesError)) throw error;
-      return this.cluster.delete(object);
+      return this.cluster.delete(object, awaitsDelete(object));
     });
   }
 
