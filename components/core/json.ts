@@ -11,7 +11,7 @@ export function canonicalJson(value: unknown): string {
 }
 
 /** Records what `output` is made from. One unknown part hides all of an `Output`, but facts can still show the rest. */
-export function madeFrom<T>(structure: unknown, output: pulumi.Output<T>): pulumi.Output<T> {
+export function madeFrom<Deferred extends object>(structure: unknown, output: Deferred): Deferred {
   structures.set(output, structure);
   return output;
 }

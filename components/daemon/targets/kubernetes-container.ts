@@ -47,7 +47,7 @@ export interface KubernetesResources {
 export interface KubernetesContainerSettings {
   /** Variables from a downward API field, such as `"status.hostIP"`, or from any `valueFrom`. Default: none. */
   environmentFrom?: Readonly<Record<string, string | core.v1.EnvVarSource | null>> | null;
-  /** Lets Kubernetes expand `$(NAME)` in commands and variables. Default: `false`, so text arrives as written. */
+  /** Expands `$(NAME)` in commands and variables, in any order. Default: `false`, so text arrives as written. */
   expandVariables?: boolean | null;
   /** Volumes other than binds and files, by name. Default: none. */
   volumes?: Readonly<Record<string, KubernetesVolume | null>> | null;

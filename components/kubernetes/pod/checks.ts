@@ -18,6 +18,7 @@ import {
 } from "../names";
 import { fileVolumeNames, idOf, securityContextOf } from "./container";
 import { checkContainer } from "./container-checks";
+import { variablesInCycles } from "./expansion";
 import type { PodForm } from "./form";
 import { POD_VARIABLES } from "./text";
 
@@ -80,6 +81,11 @@ function checkVariables(form: PodForm, context: CheckContext): Verdicts {
       const message = `is the variable that carries {{longshore.${reference}}}. Use another name.`;
       verdicts.push({ path: fieldPath(context, field, name), message });
     }
+  }
+  for (const name of form.expandVariables ? variablesInCycles(form.environment) : []) {
+    const why = "refers to itself, directly or through other variables, so Kubernetes leaves a $(…) as it is.";
+    const message = `${why} Write one value out, or write $$( for text that is no reference.`;
+    verdicts.push(findingOf(KUBERNETES_RULES.variableCycle, fieldPath(context, "environment", name), message));
   }
   for (const [name, secret] of Object.entries(form.secrets)) {
     if (secret.value !== undefined || secret.kubernetes !== undefined) continue;

@@ -4,6 +4,7 @@ import type { FormHealthCheck } from "../../daemon/form";
 import { merge } from "../../rules/merge";
 import { isPlainObject } from "../../rules/unknown";
 import { cleanLabel, dataKey, suffixed } from "../names";
+import { inExpansionOrder } from "./expansion";
 import type { PodForm } from "./form";
 import { markOf, POD_VARIABLES, podText } from "./text";
 
@@ -85,9 +86,9 @@ function probesOf(form: PodForm, isSidecar: boolean): Partial<core.v1.Container>
 const fromField = (fieldPath: string): core.v1.EnvVarSource => ({ fieldRef: { fieldPath } });
 
 /** Plain values come last, because Kubernetes expands only variables that are listed earlier. */
-function variablesOf(form: PodForm, secretName: string): core.v1.EnvVar[] {
+function variablesOf(form: PodForm, secretName: string): pulumi.Input<core.v1.EnvVar[]> {
   const nodeName = fromField("spec.nodeName");
-  return [
+  const sourced = [
     ...(form.mayReferTo.includes("node") ? [{ name: POD_VARIABLES.node, valueFrom: nodeName }] : []),
     ...Object.entries(form.environmentFrom).map(([name, source]) => ({
       name,
@@ -97,15 +98,17 @@ function variablesOf(form: PodForm, secretName: string): core.v1.EnvVar[] {
       name,
       valueFrom: { secretKeyRef: secret.kubernetes ?? { name: secretName, key: dataKey(name) } },
     })),
-    ...Object.entries(form.environment).map(([name, value]) =>
-      value === markOf("node") ? { name, valueFrom: nodeName } : { name, value: podText(value, form) },
-    ),
   ];
+  const plain = Object.entries(form.environment).map(([name, value]) =>
+    value === markOf("node") ? { name, valueFrom: nodeName } : { name, value: podText(value, form) },
+  );
+  const all = [...sourced, ...plain];
+  return form.expandVariables ? inExpansionOrder(all) : all;
 }
 
 /** A container with the volumes that it mounts. */
 export interface PodParts {
-  container: core.v1.Container & { name: string; env?: core.v1.EnvVar[]; volumeMounts?: core.v1.VolumeMount[] };
+  container: core.v1.Container & { name: string; volumeMounts?: core.v1.VolumeMount[] };
   volumes: (core.v1.Volume & { name: string })[];
 }
 
