@@ -1,8 +1,10 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { Component } from "../../core/component";
-import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
+import { reportIdleDaemons } from "../../core/idle-daemons";
+import { type CoverageRow, type Covered, runsAnywhere, type Target } from "../../daemon/coverage";
 import { type Daemon, defineDaemons } from "../../daemon/define";
+import { placeDaemon } from "../../daemon/placement";
 import { publishDaemon } from "../../registry/daemon-images";
 import type { PublishedImage } from "../../registry/image";
 import { checkArchives } from "../daemon/archives";
@@ -98,6 +100,12 @@ export class EcsCluster extends Component implements Covered {
     this.daemons = daemons;
     this.coverage = managed.flatMap(({ coverage }) => coverage);
     scope.stateCoverage(this);
+    const runsInTasks = (daemon: Daemon): boolean =>
+      placeDaemon(daemon, { kind: "ecsFargate", name }).outcome === "run";
+    reportIdleDaemons(
+      scope,
+      daemons.filter((daemon) => !runsAnywhere(daemon, this.coverage) && !runsInTasks(daemon)),
+    );
     this.finish({ name: this.name, arn: this.arn });
   }
 
@@ -116,8 +124,9 @@ export class EcsCluster extends Component implements Covered {
   }
 
   private describePool({ name, os, hardware, reservedMemory }: PoolPlan): PoolDescription {
-    const { capacityProvider, securityGroup } = this.pools[name] as EcsPool;
-    return { capacityProvider: capacityProvider.name, securityGroupId: securityGroup.id, os, hardware, reservedMemory };
+    const { capacityProvider, securityGroup, autoScalingGroup } = this.pools[name] as EcsPool;
+    const made = { capacityProvider: capacityProvider.name, securityGroupId: securityGroup.id };
+    return { ...made, min: autoScalingGroup.minSize, os, hardware, reservedMemory };
   }
 
   private runOnHosts(description: ClusterDescription, args: EcsClusterArgs): Record<string, ManagedDaemon> {

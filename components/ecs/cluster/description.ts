@@ -18,6 +18,8 @@ export interface PoolDescription {
   capacityProvider: Input<string>;
   /** The hosts' security group, which is what guards tasks in `bridge` and `host` mode. */
   securityGroupId?: Input<string>;
+  /** The fewest hosts that it has. Known only in the cluster's own stack. */
+  min?: Input<number>;
   /** Absent where it is not known. */
   os?: PoolOs;
   /** Its instance types. Empty where they are not known. */

@@ -10,7 +10,7 @@ import { mapLeaves } from "../../rules/merge";
 import { type Problem, pathTo } from "../../rules/problem";
 import { fields, shapeProblems } from "../../rules/shape";
 import { isDeferred } from "../../rules/unknown";
-import type { ClusterDescription } from "./description";
+import type { ClusterDescription, PoolDescription } from "./description";
 
 const REF_VERSION = 1;
 
@@ -121,6 +121,7 @@ export function refOf({
   dependsOn,
   network,
   daemons,
+  pools,
   ...rest
 }: ClusterDescription): pulumi.Output<EcsClusterRef> {
   const { vpcId, privateSubnetIds, publicSubnetIds } = network;
@@ -128,6 +129,8 @@ export function refOf({
     version: REF_VERSION,
     ...rest,
     network: { vpcId, privateSubnetIds, publicSubnetIds, layout: layoutOf(network) },
+    // Earlier releases refuse a field that they do not know.
+    pools: mapValues<PoolDescription>(pools, ({ min, ...pool }) => pool),
     daemons: mapLeaves(daemons.map(forEcs), (leaf) => {
       if (leaf === null) return UNSET;
       return isDeferred(leaf) ? withoutSecret(leaf) : leaf;

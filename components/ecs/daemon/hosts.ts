@@ -7,12 +7,15 @@ import { describeOwnCluster, namesFromArn } from "../cluster/describe";
 import { type ClusterDescription, POOL_ATTRIBUTE } from "../cluster/description";
 import type { Capacity } from "../cluster/fit";
 import { type ExistingEcsHosts, existingHostsShape, type ManagedDaemonArgs, queryWordShape } from "./args";
+import { type HostFinder, hostFinder } from "./expected-hosts";
 import type { HostLayout } from "./plan";
 
 /** The EC2 side of a cluster, as one daemon sees it. */
 export interface Hosts extends HostLayout, Pick<ClusterDescription, "name" | "arn" | "dependsOn"> {
   /** With this daemon beside the cluster's own. */
   capacity: Capacity;
+  /** Finds the pools that have hosts, or will have. Absent for a cluster that Longshore did not create. */
+  findHosts?: HostFinder;
 }
 
 function ownClusterProblems({ label, pools, daemons }: ClusterDescription, daemon: Daemon): Problem[] {
@@ -30,7 +33,8 @@ export function describeHosts(scope: Scope, cluster: ManagedDaemonArgs["cluster"
   if (own !== undefined) {
     scope.report(ownClusterProblems(own, daemon));
     const capacity = { ...own, daemons: [...own.daemons, daemon] };
-    return { ...own, attribute: POOL_ATTRIBUTE, pools: Object.keys(own.pools), capacity };
+    const findHosts = hostFinder(scope, own.pools);
+    return { ...own, attribute: POOL_ATTRIBUTE, pools: Object.keys(own.pools), capacity, findHosts };
   }
   scope.report(shapeProblems(existingHostsShape, cluster, "cluster"));
   const { arn, pools, poolAttribute: attribute = POOL_ATTRIBUTE } = cluster as ExistingEcsHosts;

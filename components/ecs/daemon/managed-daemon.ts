@@ -5,6 +5,7 @@ import { regionOf } from "../../core/lookups";
 import { withReferences } from "../../core/references";
 import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
 import { type Daemon, defineDaemon } from "../../daemon/define";
+import { createHostRetention } from "../../logs/retention";
 import { publishDaemon } from "../../registry/daemon-images";
 import type { PublishedImage } from "../../registry/image";
 import { checkDaemonFit } from "../cluster/fit";
@@ -29,6 +30,18 @@ const roleOf = ({ pool }: PlannedService): string => (pool === undefined ? "" : 
 function withoutHostname(container: string, transform: EcsTaskTransform = {}): EcsTaskTransform {
   const { containers } = transform;
   return { ...transform, containers: { ...containers, [container]: { hostname: null, ...containers?.[container] } } };
+}
+
+/** Finds the pools in which a service has to run a task. Constraints of the user's own may rightly match no host. */
+function hostPoolsOf(
+  { pools }: PlannedService,
+  { findHosts }: Hosts,
+  { transform }: ManagedDaemonArgs,
+): (() => Promise<string[]>) | undefined {
+  const isConstrained = [transform?.service, transform?.task?.taskDefinition].some(
+    (override) => override?.args?.placementConstraints,
+  );
+  return findHosts && !isConstrained ? () => findHosts(pools) : undefined;
 }
 
 /** Runs a daemon once on each EC2 host of an ECS cluster. */
@@ -61,15 +74,24 @@ export class ManagedDaemon extends Component implements Covered {
     const tasks: Record<string, EcsTask> = {};
     const services: Record<string, aws.ecs.Service> = {};
     const rollouts: pulumi.Output<string>[] = [];
-    for (const planned of planDaemon(published.daemon, hosts).services) {
-      const task = this.createTask(daemon, planned, hosts, args);
+    const plans = planDaemon(published.daemon, hosts).services.map((planned) => {
+      const values = { cluster: hosts.name, region: regionOf(scope), pool: planned.pool };
+      return { ...planned, form: withReferences(scope, daemon, planned.target, planned.form, values) };
+    });
+    createHostRetention(
+      scope,
+      plans.map(({ form }) => form),
+    );
+    for (const planned of plans) {
+      const task = this.createTask(daemon, planned, args);
       // The service of all other hosts lets go of a pool before that pool's own service takes it.
       const dependsOn = [...hosts.dependsOn, ...[services[OTHER_HOSTS] ?? []].flat()];
       const service = this.createService(planned, task, { ...hosts, dependsOn }, args);
       tasks[planned.pool ?? OTHER_HOSTS] = task;
       services[planned.pool ?? OTHER_HOSTS] = service;
       const { wait = true, timeoutSeconds } = args.deployment ?? {};
-      if (wait) rollouts.push(awaitRollout(scope, { service, task, clusterArn: hosts.arn, timeoutSeconds }));
+      const rollout = { service, task, clusterArn: hosts.arn, override: args.transform?.service, timeoutSeconds };
+      if (wait) rollouts.push(awaitRollout(scope, { ...rollout, findHostPools: hostPoolsOf(planned, hosts, args) }));
     }
 
     this.services = services;
@@ -83,10 +105,9 @@ export class ManagedDaemon extends Component implements Covered {
     this.finish({ rollouts });
   }
 
-  private createTask(daemon: Daemon, planned: PlannedService, hosts: Hosts, args: ManagedDaemonArgs): EcsTask {
+  private createTask(daemon: Daemon, planned: PlannedService, args: ManagedDaemonArgs): EcsTask {
     const { scope } = this;
-    const values = { cluster: hosts.name, region: regionOf(scope), pool: planned.pool };
-    const form = withReferences(scope, daemon, planned.target, planned.form, values);
+    const { form } = planned;
     const { containerDefinitions, ...settings } = hostTask(daemon, form);
     return new EcsTask(
       scope.childName(roleOf(planned)),

@@ -23,6 +23,8 @@ export interface HostLayout {
 export interface PlannedService {
   /** The pool that it alone is for. Absent for the service of all other hosts. */
   pool?: string;
+  /** The known pools that it serves. */
+  pools: string[];
   target: Target<"ecsEc2">;
   form: DaemonForm<"ecsEc2">;
   /** Selects its hosts, in the cluster query language. Absent if it is for all. */
@@ -52,6 +54,7 @@ export function planDaemon(daemon: Daemon, { label, attribute, pools }: HostLayo
   const targets = [...names.map((pool) => poolTarget(label, pool)), ...(pools ? [] : [others])];
   const namesItsPool = referencesOf(settingsOn(daemon, others)).some(({ name }) => name === "pool");
   const apart = names.filter((pool) => namesItsPool || overridden.includes(pool)).sort();
+  const together = names.filter((pool) => !apart.includes(pool));
 
   const plan: DaemonPlan = { targets, coverage: [], services: [], problems: [] };
   let isBaseDecided = false;
@@ -72,8 +75,9 @@ export function planDaemon(daemon: Daemon, { label, attribute, pools }: HostLayo
     }
     const { form } = placement;
     plan.problems.push(...hostTaskProblems(daemon, target, form));
-    if (pool === undefined) plan.services.unshift({ target, form, expression: outside(attribute, apart) });
-    else plan.services.push({ pool, target, form, expression: `attribute:${attribute} == ${pool}` });
+    if (pool === undefined)
+      plan.services.unshift({ pools: together, target, form, expression: outside(attribute, apart) });
+    else plan.services.push({ pool, pools: [pool], target, form, expression: `attribute:${attribute} == ${pool}` });
   }
   return plan;
 }

@@ -2,12 +2,23 @@
 // could say why; and it does not run again in an `up` that changes nothing.
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import type { Override } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import { deferredIn, settle } from "../../core/settle";
 import { mapLeaves } from "../../rules/merge";
 import { UNKNOWN } from "../../rules/unknown";
 import { diagnose } from "./diagnostics";
-import { type RolloutFailure, revisionOf, watchRollout } from "./verdict";
+import { hasBegunBetween, servingDeployment } from "./outside-deployments";
+import {
+  isRestored,
+  judgeRollout,
+  primaryOf,
+  type RolloutFailure,
+  revisionOf,
+  type ServiceState,
+  type WatchOptions,
+  watchRollout,
+} from "./verdict";
 
 const DEFAULT_TIMEOUT_SECONDS = 1200;
 const EVENTS_SHOWN = 5;
@@ -19,12 +30,25 @@ export interface RolloutSpec {
   clusterArn: pulumi.Input<string>;
   /** The task that it should run. Secret `Output`s in its request are kept out of the report. */
   task: { readonly arn: pulumi.Output<string>; readonly request: object };
-  /** Accepts whichever revision ECS rolls out, for a service that ignores changes of its task definition. */
-  anyRevision?: boolean;
+  /** The user's override of the service, which may give it another revision or leave that to something else. */
+  override?: Override<aws.ecs.ServiceArgs>;
   /** Waits until ECS has stopped watching the deployment's alarms. */
   hasAlarms?: boolean;
+  /** For a daemon: finds the pools that have hosts for it, or will have. */
+  findHostPools?: WatchOptions["findHostPools"];
   /** Default: 1200. */
   timeoutSeconds?: number;
+}
+
+/** What decides a service's revision: its task, an override, or something outside Pulumi. */
+function revisionSource({ override }: RolloutSpec): "task" | "override" | "outside" {
+  if (override?.opts?.ignoreChanges?.includes("taskDefinition")) return "outside";
+  return override?.args?.taskDefinition === undefined ? "task" : "override";
+}
+
+/** The service's revision as far as Pulumi knows it without asking ECS. */
+export function statedRevision(spec: RolloutSpec): pulumi.Output<string> {
+  return revisionSource(spec) === "task" ? spec.task.arn : (spec.service.taskDefinition as pulumi.Output<string>);
 }
 
 /** A function that hides the values of the secret `Output`s in `structure`, which a container may have logged. */
@@ -43,17 +67,21 @@ async function redactorOf(structure: object): Promise<(text: string) => string> 
 
 async function reportOf(
   { reason, events }: RolloutFailure,
-  { task }: RolloutSpec,
+  spec: RolloutSpec,
   [clusterArn, serviceName, taskDefinitionArn]: readonly [string, string, string],
 ): Promise<string> {
-  const redact = await redactorOf(task.request);
+  const redact = await redactorOf(spec.task.request);
+  const [advice, revision] =
+    revisionSource(spec) === "outside"
+      ? ["Deploy a fix in the way that you deploy its revisions, or start the one that it is on again with:", ""]
+      : ["Deploy a fix, or try the same revision again with:", ` --task-definition ${revisionOf(taskDefinitionArn)}`];
   const recent = events.slice(0, EVENTS_SHOWN).map((event) => `  ${event.createdAt} ${event.message}`);
   const lines = [
     `the rollout of ${revisionOf(taskDefinitionArn)} failed: ${reason}.`,
     ...(await diagnose({ clusterArn, serviceName, taskDefinitionArn, redact })),
     ...(recent.length > 0 ? ["The service's last events:", ...recent] : []),
-    "Deploy a fix, or try the same revision again with:",
-    `  aws ecs update-service --cluster ${clusterArn} --service ${serviceName} --task-definition ${revisionOf(taskDefinitionArn)} --force-new-deployment`,
+    advice,
+    `  aws ecs update-service --cluster ${clusterArn} --service ${serviceName}${revision} --force-new-deployment`,
   ];
   return redact(lines.join("\n"));
 }
@@ -67,27 +95,58 @@ function verbatimError(message: string): Error {
   return Object.defineProperties(new pulumi.RunError(message), { message: fixed, stack: fixed });
 }
 
+/** Whether the service runs, and the update that began at `start` did not deploy it. It warns if something is amiss. */
+function isDeployedOutside(scope: Scope, state: ServiceState, start: number): boolean {
+  const serving = servingDeployment(state);
+  if (serving === undefined || hasBegunBetween(state, start, Date.now())) return false;
+  const verdict = judgeRollout(state, undefined);
+  if (verdict.outcome !== "done") {
+    const how = verdict.outcome === "pending" ? "is not finished" : "failed";
+    const message = `a deployment that this update did not start ${how}: ${verdict.reason}. ${revisionOf(serving.taskDefinition)} is serving.`;
+    void pulumi.log.warn(`${scope.subject}: ${message}`, scope.resource);
+  }
+  return true;
+}
+
 /**
- * The task definition's ARN, once the service runs it. It fails every `up` in which ECS has rolled back or does not
- * finish in time, and never a preview. The component must register it as an output.
+ * The ARN of the service's task definition, once it runs that. It fails every `up` in which ECS has rolled back or does
+ * not finish in time, and never a preview. The component must register it as an output.
  */
 export function awaitRollout(scope: Scope, spec: RolloutSpec): pulumi.Output<string> {
-  const { service, task, anyRevision, hasAlarms, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = spec;
-  return pulumi.all([spec.clusterArn, service.name, task.arn, service.id]).apply(async (values) => {
-    const [clusterArn, serviceName, taskDefinitionArn, id] = values;
+  const { service, hasAlarms, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = spec;
+  const source = revisionSource(spec);
+  const start = Date.now();
+  const known = pulumi.all([spec.clusterArn, service.name, statedRevision(spec), service.id]);
+  return known.apply(async ([clusterArn, serviceName, stated, id]) => {
     // There is no id when `up --target` leaves a new service out.
-    if (pulumi.runtime.isDryRun() || !id || !taskDefinitionArn) return taskDefinitionArn;
-    const read = (): Promise<aws.ecs.GetServiceResult> =>
-      aws.ecs.getService({ clusterArn, serviceName }, { parent: service }).catch((error: Error) => {
+    if (!id || !stated) return stated;
+    let last: ServiceState | undefined;
+    let attempted: string | undefined;
+    const read = async (): Promise<ServiceState | undefined> => {
+      const state = await aws.ecs.getService({ clusterArn, serviceName }, { parent: service }).catch((error: Error) => {
         const fix =
           "Allow ecs:DescribeServices, refresh if the service was deleted, or set deployment: { wait: false }.";
         throw verbatimError(`${scope.subject}: its rollout could not be read: ${error.message.trim()}\n${fix}`);
       });
-    const failure = await watchRollout(read, anyRevision ? undefined : taskDefinitionArn, timeoutSeconds, {
+      last = state?.deployments && state;
+      if (last && !isRestored(last)) attempted = primaryOf(last)?.taskDefinition;
+      return last;
+    };
+    const serving = (): string => (source !== "task" && last && servingDeployment(last)?.taskDefinition) || stated;
+    if (pulumi.runtime.isDryRun()) {
+      // The state has an old revision, which the preview would show as a change of all that uses it.
+      if (source === "outside") await read().catch(() => undefined);
+      return serving();
+    }
+    const failure = await watchRollout(read, source === "task" ? stated : undefined, timeoutSeconds, {
       hasAlarms,
+      findHostPools: spec.findHostPools,
+      isExcused: (state) => source === "outside" && isDeployedOutside(scope, state, start),
     });
-    if (failure === undefined) return taskDefinitionArn;
-    const report = await reportOf(failure, spec, [clusterArn, serviceName, taskDefinitionArn]);
-    throw verbatimError(`${scope.subject}: ${report}`);
+    if (failure === undefined) return serving();
+    // An update of a service whose revision it ignores deploys the one that ECS then returns to.
+    if (source === "outside" && last) attempted ??= primaryOf(last)?.taskDefinition;
+    const failed = source === "task" ? stated : (attempted ?? stated);
+    throw verbatimError(`${scope.subject}: ${await reportOf(failure, spec, [clusterArn, serviceName, failed])}`);
   });
 }

@@ -12,7 +12,7 @@ import { admitToServers, connectArgs, connectRefOf } from "./connect";
 import { attachEbsVolume } from "./ebs";
 import { fallbackName } from "./names";
 import { balancerEntry, checkServicePlan, planService, type ServicePlan, ZONE_ATTRIBUTE } from "./plan";
-import { awaitRollout } from "./rollout";
+import { awaitRollout, statedRevision } from "./rollout";
 import { createScaling, type EcsScalingResources } from "./scaling";
 import { ecsServiceShape } from "./shape";
 
@@ -83,7 +83,7 @@ export class EcsService extends Component implements Covered {
   readonly service: aws.ecs.Service;
   /** Its task definition, roles, log group and security group. */
   readonly task: EcsTask;
-  /** The task definition's ARN, once the service runs it. Use it in what must wait for the rollout. */
+  /** The ARN of the task definition that the service runs, once it does. Use it in what must wait for the rollout. */
   readonly deployedRevision: pulumi.Output<string>;
   /** What was made for each load balancer. */
   readonly loadBalancers: Record<string, EcsLoadBalancerResources>;
@@ -147,11 +147,8 @@ export class EcsService extends Component implements Covered {
 
     const { wait = true, timeoutSeconds } = args.deployment ?? {};
     const hasAlarms = plan.deployment.alarms !== undefined;
-    const anyRevision =
-      override?.args?.taskDefinition !== undefined || override?.opts?.ignoreChanges?.includes("taskDefinition");
-    this.deployedRevision = wait
-      ? awaitRollout(scope, { service, clusterArn: cluster.arn, task, anyRevision, hasAlarms, timeoutSeconds })
-      : task.arn;
+    const rollout = { service, clusterArn: cluster.arn, task, override, hasAlarms, timeoutSeconds };
+    this.deployedRevision = wait ? awaitRollout(scope, rollout) : statedRevision(rollout);
 
     ({ coverage: this.coverage, daemons: this.daemons, targets: this.targets } = task);
     scope.stateCoverage(this);

@@ -31,6 +31,9 @@ export type Verdict = { outcome: "done" } | { outcome: "pending" | "failed" | "s
 /** ECS keeps this many events of a service. */
 const KEPT_EVENTS = 100;
 
+/** The event with which ECS returns to an earlier deployment. */
+export const ROLLBACK = /rolling back to/;
+
 /** `family:revision`. */
 export function revisionOf(taskDefinitionArn: string): string {
   return taskDefinitionArn.slice(taskDefinitionArn.lastIndexOf("/") + 1);
@@ -38,6 +41,17 @@ export function revisionOf(taskDefinitionArn: string): string {
 
 function mentions(message: string, { id }: DeploymentState): boolean {
   return message.match(/ecs-svc\/[\w-]+/g)?.includes(id) ?? false;
+}
+
+/** The deployment that ECS is rolling out, or has. */
+export function primaryOf({ deployments }: ServiceState): DeploymentState | undefined {
+  return deployments.find(({ status }) => status === "PRIMARY");
+}
+
+/** Whether the primary deployment is one that ECS has rolled back to. */
+export function isRestored(state: ServiceState): boolean {
+  const primary = primaryOf(state);
+  return Boolean(primary && state.events?.some(({ message }) => ROLLBACK.test(message) && mentions(message, primary)));
 }
 
 /** Whether ECS has started tasks for the deployment, and has not said `awaited` since. */
@@ -48,22 +62,48 @@ function awaits(awaited: string, primary: DeploymentState, events: readonly Serv
   return saw("has started") && !saw(awaited);
 }
 
-/** Judges the rollout of the task definition `expected`; without one, of whichever ECS is rolling out. */
+/** On no hosts a daemon is steady at once. What ECS said so before it started the first task counts for nothing. */
+function withoutIdleSuccess(primary: DeploymentState, events: readonly ServiceEvent[]): readonly ServiceEvent[] {
+  const firstStart = events.findLastIndex(
+    ({ message, createdAt }) =>
+      message.includes("has started") && Date.parse(createdAt) >= Date.parse(primary.createdAt),
+  );
+  return events.filter(
+    ({ message }, index) => index < firstStart || !/steady state|deployment completed/.test(message),
+  );
+}
+
+function awaitingHosts(pools: readonly string[]): Verdict {
+  const names = pools.map((pool) => `"${pool}"`).join(" or ");
+  const fix = "Check that its hosts boot, and can reach ECS through a NAT gateway or endpoints";
+  return {
+    outcome: "pending",
+    reason: `no task is running, as no host of the pool ${names} has joined the cluster. ${fix}`,
+  };
+}
+
+/**
+ * Judges the rollout of the task definition `expected`; without one, of whichever ECS is rolling out. A daemon has to run
+ * a task if there are `hostPools`: pools that have hosts for it, or will have.
+ */
 export function judgeRollout(
-  { status, desiredCount: wanted = 0, deployments, events = [] }: ServiceState,
+  state: ServiceState,
   expected: string | undefined,
   hasAlarms = false,
+  hostPools: readonly string[] = [],
 ): Verdict {
+  const { status, desiredCount: wanted = 0, deployments, events: all = [] } = state;
   if (status === "INACTIVE" || status === "DRAINING") {
     return { outcome: "failed", reason: "the service has been deleted; `pulumi up --refresh` makes it again" };
   }
-  const primary = deployments.find((deployment) => deployment.status === "PRIMARY");
+  const primary = primaryOf(state);
   if (primary === undefined) return { outcome: "pending", reason: "the service has no primary deployment" };
+  const events = hostPools.length > 0 ? withoutIdleSuccess(primary, all) : all;
   const said = (pattern: RegExp): boolean =>
     events.some(({ message }) => pattern.test(message) && mentions(message, primary));
   const running = revisionOf(primary.taskDefinition);
 
-  if (said(/rolling back to/)) return { outcome: "failed", reason: `ECS rolled the service back to ${running}` };
+  if (isRestored(state)) return { outcome: "failed", reason: `ECS rolled the service back to ${running}` };
   if (expected !== undefined && running !== revisionOf(expected)) {
     return {
       outcome: "superseded",
@@ -72,11 +112,13 @@ export function judgeRollout(
   }
   if (said(/deployment failed/)) return { outcome: "failed", reason: "ECS stopped the deployment as failed" };
   // What happens to the counts after this is scaling or an outage, and no part of the rollout.
-  if (said(/deployment completed/)) return { outcome: "done" };
+  const lacksDaemon = hostPools.length > 0 && primary.runningCount === 0;
+  if (said(/deployment completed/) && !lacksDaemon) return { outcome: "done" };
 
   const { runningCount } = primary;
   // A new deployment can want no tasks at first, until the scheduler hands it the service's count.
   const desiredCount = Math.max(primary.desiredCount, wanted);
+  if (lacksDaemon && desiredCount === 0) return awaitingHosts(hostPools);
   if (runningCount < desiredCount) {
     return { outcome: "pending", reason: `${runningCount} of ${desiredCount} tasks are running` };
   }
@@ -116,20 +158,35 @@ export interface RolloutFailure {
   events: readonly ServiceEvent[];
 }
 
+/** How to watch a rollout. */
+export interface WatchOptions {
+  /** Waits until ECS has stopped watching the deployment's alarms. */
+  hasAlarms?: boolean;
+  /** Finds a daemon's `hostPools`. It is asked for as long as no task runs. */
+  findHostPools?: () => Promise<string[]>;
+  /** Says of the first reading that there is nothing to wait for. */
+  isExcused?: (state: ServiceState) => boolean;
+  clock?: Clock;
+}
+
 /** Reads the service until its rollout is done, which gives undefined, or has failed or run out of time. */
 export async function watchRollout(
   read: () => Promise<Partial<ServiceState> | undefined>,
   expected: string | undefined,
   timeoutSeconds: number,
-  { hasAlarms = false, clock = REAL_TIME }: { hasAlarms?: boolean; clock?: Clock } = {},
+  { hasAlarms = false, findHostPools, isExcused, clock = REAL_TIME }: WatchOptions = {},
 ): Promise<RolloutFailure | undefined> {
   const deadline = clock.now() + timeoutSeconds * 1000;
   let superseded = 0;
+  let hostPools: string[] = [];
   for (let pause = FIRST_PAUSE; ; pause = Math.min(pause * 2, LONGEST_PAUSE)) {
     const { status, desiredCount, deployments, events = [] } = (await read()) ?? {};
     // The provider always gives a list. Only Pulumi's mocks, in users' unit tests, answer without one.
     if (deployments === undefined) return undefined;
-    const verdict = judgeRollout({ status, desiredCount, deployments, events }, expected, hasAlarms);
+    const state = { status, desiredCount, deployments, events };
+    if (pause === FIRST_PAUSE && isExcused?.(state)) return undefined;
+    if (findHostPools && primaryOf(state)?.runningCount === 0) hostPools = await findHostPools();
+    const verdict = judgeRollout(state, expected, hasAlarms, hostPools);
     if (verdict.outcome === "done") return undefined;
     superseded = verdict.outcome === "superseded" ? superseded + 1 : 0;
     if (verdict.outcome === "failed" || superseded === READS_TO_CONFIRM) return { reason: verdict.reason, events };

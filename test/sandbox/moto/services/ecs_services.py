@@ -4,6 +4,7 @@ import time
 import uuid
 
 from extension import AwsError, action, control, patch, pick, store
+from moto.autoscaling.models import autoscaling_backends
 from moto.ecs.models import Service, ecs_backends
 
 DROPPED = [
@@ -22,6 +23,7 @@ kept_by_arn = store("ecs services")
 rollouts_by_arn = store("ecs rollouts")
 fates_by_image = store("ecs doomed images")
 stopped_by_arn = store("ecs stopped tasks")
+booting_by_cluster = store("ecs booting clusters")
 MOST_TASKS_PER_CALL = 100
 
 
@@ -32,7 +34,28 @@ def create_service(original, self, *args, **kwargs):
     self.network_configuration = self.network_configuration or None
 
 
+@control("boot-hosts")
+def boot_hosts(body):
+    """`{cluster, reads}`: no host joins the cluster of this name until its services have been described so often."""
+    booting_by_cluster[body["cluster"]] = body["reads"]
+
+
+def count_hosts(cluster_arn):
+    """The hosts of all of a cluster's capacity providers. Placement constraints are not applied."""
+    _, _, _, region, account, resource = cluster_arn.split(":")
+    name = resource.split("/")[-1]
+    ecs = ecs_backends[account][region]
+    if booting_by_cluster.get(name) or name not in ecs.clusters:
+        return 0
+    providers = [ecs.capacity_providers.get(each) for each in ecs.clusters[name].capacity_providers or []]
+    arns = [each.auto_scaling_group_provider["autoScalingGroupArn"] for each in providers if each]
+    groups = autoscaling_backends[account][region].autoscaling_groups
+    return sum(len(group.instance_states) for group in groups.values() if group.arn in arns)
+
+
 def complete(service):
+    if service["schedulingStrategy"] == "DAEMON" and service["status"] == "ACTIVE":
+        service["desiredCount"] = count_hosts(service["clusterArn"])
     kept = kept_by_arn.get(service["serviceArn"], {})
     service.update({"availabilityZoneRebalancing": "DISABLED", **kept}, runningCount=service["desiredCount"], pendingCount=0)
     service["deploymentConfiguration"] = {
@@ -47,7 +70,7 @@ def complete(service):
     for deployment in service["deployments"]:
         deployment.update(pick(kept, ["serviceConnectConfiguration", "volumeConfigurations"]))
         deployment.update(pick(service, ["taskDefinition", "desiredCount", "runningCount", "pendingCount"]))
-        deployment.update(pick(rollout, ["id"]))
+        deployment.update(pick(rollout, ["id", "createdAt"]))
     return service
 
 
@@ -75,14 +98,15 @@ def roll_out(call, service):
     """Starts a deployment, and ends it as ECS would if the task has a doomed image."""
     rollout = rollouts_by_arn.setdefault(service["serviceArn"], {"events": []})
     new_id = f"ecs-svc/{uuid.uuid4().int % 10**19}"
+    rollout.update(id=new_id, createdAt=time.time())
     definition = call.moto({"taskDefinition": service["taskDefinition"]}, "DescribeTaskDefinition")["taskDefinition"]
     doomed = next((c for c in definition["containerDefinitions"] if c.get("image") in fates_by_image), None)
     if doomed is None:
-        rollout.update(id=new_id, stuck=False, good=(new_id, service["taskDefinition"]))
+        rollout.update(stuck=False, good=(new_id, rollout["createdAt"], service["taskDefinition"]))
         return service
     fate = fates_by_image[doomed["image"]]
     stop_tasks(call, service, doomed, fate)
-    rollout.update(id=new_id, stuck=True)
+    rollout.update(stuck=True)
     if fate["outcome"] == "rollback" and "good" in rollout:
         roll_back({"serviceArn": service["serviceArn"]})
     return service
@@ -94,10 +118,10 @@ def roll_back(body):
     _, _, _, region, account, resource = body["serviceArn"].split(":")
     _, cluster, name = resource.split("/")
     rollout = rollouts_by_arn[body["serviceArn"]]
-    good_id, good_revision = rollout["good"]
+    good_id, good_time, good_revision = rollout["good"]
     for text in (f"(deployment {rollout['id']}) deployment failed: tasks failed to start.", f"rolling back to deployment {good_id}."):
         rollout["events"].insert(0, {"id": str(uuid.uuid4()), "createdAt": time.time(), "message": f"(service {name}) {text}"})
-    rollout.update(id=good_id, stuck=False)
+    rollout.update(id=good_id, createdAt=good_time, stuck=False)
     ecs_backends[account][region].services[f"{cluster}:{name}"].task_definition = good_revision
 
 
@@ -139,6 +163,9 @@ def update(call):
 @action("ecs", "DescribeServices")
 def describe(call):
     found = call.moto()
+    cluster = call.body.get("cluster", "").split("/")[-1]
+    if booting_by_cluster.get(cluster):
+        booting_by_cluster[cluster] -= 1
     return {**found, "services": [complete(service) for service in found["services"]]}
 
 
