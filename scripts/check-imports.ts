@@ -5,7 +5,7 @@ import { transformSync } from "esbuild";
 
 /** Each imports only from itself and those before it. */
 const LAYERS = [
-  ...["rules", "daemon", "core", "provider", "network", "registry", "host", "ecs", "kubernetes", "eks"].map(
+  ...["rules", "daemon", "core", "provider", "network", "registry", "logs", "host", "ecs", "kubernetes", "eks"].map(
     (folder) => `components/${folder}/`,
   ),
   "components/container-cluster",

@@ -37,6 +37,8 @@ export interface StatedFacts {
   targets?: string[];
   /** Which daemon reaches which of them. */
   coverage?: readonly CoverageRow[];
+  /** The daemons of a cluster that run nowhere in it. */
+  idleDaemons?: string[];
   /** How a Docker engine is reached. */
   engine?: { transport: "unix" | "tcp" | "ssh"; tls: boolean };
 }
@@ -94,6 +96,7 @@ function containerFacts(container: Props): Props {
     ...{ name, image, essential, privileged, memory },
     environment: each(container.environment, variableFacts),
     healthCheck: within(container.healthCheck, () => ({})),
+    firelensConfiguration: within(container.firelensConfiguration, () => ({})),
     linuxParameters: within(container.linuxParameters, ({ capabilities }) => ({ capabilities })),
     logConfiguration: within(container.logConfiguration, ({ options }) => ({
       options: within(options, (all) => Object.fromEntries(LOG_GROUP_OPTIONS.map((key) => [key, all[key]]))),

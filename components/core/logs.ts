@@ -2,13 +2,10 @@ import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import type { PolicyStatement } from "../daemon/statements";
+import { DEFAULT_RETENTION_DAYS, RETENTIONS } from "../rules/log-groups";
 import { autoName } from "./names";
 import type { Override } from "./overrides";
 import type { Scope } from "./scope";
-
-const RETENTIONS = [
-  1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
-];
 
 /** CloudWatch takes 512, but the provider takes a prefix of only 483 before its 26 characters. */
 const LONGEST_NAME = 509;
@@ -21,14 +18,14 @@ export interface LogGroupSpec {
   /** Default: Pulumi's auto-naming. */
   name?: pulumi.Input<string>;
   /** Default: 30. */
-  retentionDays?: number;
+  retentionDays?: pulumi.Input<number>;
   kmsKeyId?: pulumi.Input<string>;
   override?: Override<aws.cloudwatch.LogGroupArgs>;
 }
 
 /** Makes the log group `<name>-<role>`, which always has a retention. */
 export function createLogGroup(scope: Scope, role: string, spec: LogGroupSpec): aws.cloudwatch.LogGroup {
-  const { name, retentionDays = 30, kmsKeyId, override } = spec;
+  const { name, retentionDays = DEFAULT_RETENTION_DAYS, kmsKeyId, override } = spec;
   const naming = name === undefined ? autoName(scope.childName(role), LONGEST_NAME, /[^\w./#-]/g) : { name };
   const args = { ...naming, retentionInDays: retentionDays, kmsKeyId, tags: scope.tags };
   return scope.create(aws.cloudwatch.LogGroup, role, args, { override });

@@ -10,6 +10,7 @@ const KINDS: Record<KindName, () => ResourceKind<unknown, unknown>> = {
   ImageTar: () => require("./image/kind").imageTar,
   SshKeyFile: () => require("./key-file/kind").sshKeyFile,
   RegistryTar: () => require("./registry/kind").registryTar,
+  LogRetention: () => require("./logs/kind").logRetention,
 };
 
 /** The dynamic provider of one kind of resource. Pulumi calls this; programs have no use for it. */

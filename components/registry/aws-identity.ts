@@ -20,7 +20,13 @@ const SETTINGS: Record<keyof AwsIdentity, "text" | "json"> = {
   useDualstackEndpoint: "json",
 };
 
-function identityFrom(given: Record<string, unknown>): AwsIdentity {
+/** The endpoints that each user of an identity keeps. The provider has three names for that of CloudWatch Logs. */
+const ENDPOINTS = {
+  registry: ({ ecr, ecs, sts }: Record<string, string>) => ({ ecr, ecs, sts }),
+  logs: (set: Record<string, string>) => ({ logs: set.logs ?? set.cloudwatchlogs ?? set.cloudwatchlog, sts: set.sts }),
+};
+
+function identityFrom(given: Record<string, unknown>, use: keyof typeof ENDPOINTS): AwsIdentity {
   const entries = Object.entries(SETTINGS)
     .filter(([key]) => (given[key] ?? "") !== "")
     .map(([key, kind]) => [
@@ -28,13 +34,18 @@ function identityFrom(given: Record<string, unknown>): AwsIdentity {
       kind === "json" && typeof given[key] === "string" ? JSON.parse(given[key]) : given[key],
     ]);
   const { endpoints, ...identity }: AwsIdentity = Object.fromEntries(entries);
-  return { ...identity, ...(endpoints && { endpoints: endpoints.map(({ ecr, ecs, sts }) => ({ ecr, ecs, sts })) }) };
+  return { ...identity, ...(endpoints && { endpoints: endpoints.map((set) => ENDPOINTS[use](set)) }) };
 }
 
 /** Who `provider` is, or the default provider if there is none. It may hold keys, so it is secret. */
-export function awsIdentityOf(provider: pulumi.ProviderResource | undefined): pulumi.Output<AwsIdentity> {
+export function awsIdentityOf(
+  provider: pulumi.ProviderResource | undefined,
+  use: keyof typeof ENDPOINTS = "registry",
+): pulumi.Output<AwsIdentity> {
   // A provider has an Output for each of its arguments, though its class declares only those that are text.
   const setting = (key: string): unknown =>
     provider ? (provider as unknown as Record<string, unknown>)[key] : pulumi.runtime.getConfig(`aws:${key}`);
-  return pulumi.secret(Object.fromEntries(Object.keys(SETTINGS).map((key) => [key, setting(key)]))).apply(identityFrom);
+  return pulumi
+    .secret(Object.fromEntries(Object.keys(SETTINGS).map((key) => [key, setting(key)])))
+    .apply((given) => identityFrom(given, use));
 }

@@ -1,13 +1,32 @@
 import { z } from "zod";
+import { isOpenEnded, refusedRetention, retentionOf, whyOutOfReach } from "../../components/rules/log-groups";
 import type { Problem } from "../../components/rules/problem";
 import { type Policy, policy, violation } from "../policy";
 import type { Value } from "../value";
 import { type Container, workloadOf } from "../workloads";
 
 const FOR_EVER = "makes a log group with no retention.";
+const KEEPS_FOR_EVER = "keeps logs for ever. Give a number of days.";
 
 function tooBrief(days: unknown, setting: Value, minimumDays: number): Problem[] {
   return violation(Number(days) < minimumDays, setting, `is ${days}. Keep logs for at least ${minimumDays} days.`);
+}
+
+/** What is wrong with the retention that an agent is told to give its group. */
+function agentProblems(setting: Value, text: string, minimumDays: number): Problem[] {
+  const days = retentionOf(text);
+  if (days === undefined) return violation(true, setting, refusedRetention(text));
+  return days === 0 ? violation(true, setting, KEEPS_FOR_EVER) : tooBrief(days, setting, minimumDays);
+}
+
+/** One group of a daemon's `LogRetention`. A setting that reaches only a new group is not a pass. */
+function retainedProblems(group: Value, minimumDays: number): Problem[] {
+  const setting = group.at("retentionDays");
+  const [name, region, roleArn] = ["name", "region", "roleArn"].map((field) => group.at(field).raw as string);
+  const { text } = setting;
+  if (text === undefined) return [];
+  if (isOpenEnded(text) || whyOutOfReach({ name, region, roleArn })) setting.cannotJudge(setting.path);
+  return isOpenEnded(text) ? [] : agentProblems(setting, text, minimumDays);
 }
 
 /** The groups that Docker's driver or Fluent Bit makes at run time, which no resource shows. */
@@ -18,9 +37,14 @@ function madeGroupProblems(options: Value, containers: readonly Container[], min
   const retention = options.at("log_retention_days");
   if (retention.isAbsent) return violation(true, byRouter, `${FOR_EVER} Add log_retention_days, or declare the group.`);
   const [, name] = /^\$\{(\w+)\}$/.exec(retention.text ?? "") ?? [];
-  const variable = name && containers.flatMap(({ variables }) => variables()).find((it) => it.name === name);
+  // Only the router reads the variable. Another container's of that name has no effect.
+  const routers = containers.filter(({ source }) => source.at("firelensConfiguration").raw !== undefined);
+  const readers = routers.length > 0 ? routers : containers;
+  const variable = name && readers.flatMap(({ variables }) => variables()).find((it) => it.name === name);
   const setting = variable ? variable.source : retention;
-  if (/^\d+$/.test(setting.text ?? "")) return tooBrief(setting.text, setting, minimumDays);
+  const { text } = setting;
+  // Facts leave a variable's value empty.
+  if (text && !isOpenEnded(text)) return agentProblems(setting, text, minimumDays);
   retention.cannotJudge(retention.path);
   return [];
 }
@@ -35,9 +59,11 @@ export const logRetention: Policy = policy({
       // A group of this class only passes events on, and its retention cannot be set.
       if (props.at("logGroupClass").raw === "DELIVERY") return [];
       const retention = props.at("retentionInDays");
-      if (retention.isAbsent || retention.known === 0)
-        return violation(true, retention, "keeps logs for ever. Give a number of days.");
+      if (retention.isAbsent || retention.known === 0) return violation(true, retention, KEEPS_FOR_EVER);
       return tooBrief(retention.known, retention, minimumDays);
+    }
+    if (type === "pulumi-nodejs:dynamic/longshore:LogRetention") {
+      return props.at("groups").items.flatMap((group) => retainedProblems(group, minimumDays));
     }
     if (!type.startsWith("aws:ecs/")) return [];
     const containers = workloadOf(subject).containers();

@@ -1,7 +1,7 @@
 import { type Daemon, defineDaemon } from "../define";
 import { references } from "../references";
 import type { PolicyStatement } from "../statements";
-import { NO_ROLE_IN_PODS, writeLogs } from "./aws";
+import { METRIC_LOGS, NO_ROLE_IN_PODS, writeLogs } from "./aws";
 
 const STATSD_PORT = 8125;
 const EMF_PORT = 25888;
@@ -48,10 +48,10 @@ export const cloudWatchAgent: Daemon = defineDaemon({
       application: {
         environment: {
           AWS_EMF_AGENT_ENDPOINT: `tcp://127.0.0.1:${EMF_PORT}`,
-          AWS_EMF_LOG_GROUP_NAME: `/longshore/metrics/${references.service}`,
+          AWS_EMF_LOG_GROUP_NAME: `${METRIC_LOGS}${references.service}`,
         },
       },
-      statements: [writeLogs("/longshore/metrics/"), PUT_METRICS],
+      statements: [writeLogs(METRIC_LOGS), PUT_METRICS],
     },
     kubernetes: {
       hostNetwork: true,

@@ -1,9 +1,12 @@
 import { type Daemon, defineDaemon } from "../define";
 import { references } from "../references";
-import { CLUSTER_LOGS, NO_ROLE_IN_PODS, NO_ROLE_ON_DOCKER, writeLogs } from "./aws";
+import { CLUSTER_LOGS, DEFAULT_RETENTION, NO_ROLE_IN_PODS, NO_ROLE_ON_DOCKER, writeLogs } from "./aws";
 
 const GRPC_PORT = 4317;
 const HTTP_PORT = 4318;
+
+/** The log group of the collectors on a cluster's hosts. */
+export const CLUSTER_METRICS = `${CLUSTER_LOGS}otel-metrics`;
 
 const pipeline = (exporter: string): object => ({
   receivers: ["otlp"],
@@ -18,15 +21,26 @@ const CONFIG = JSON.stringify({
     otlp: { protocols: { grpc: { endpoint: `0.0.0.0:${GRPC_PORT}` }, http: { endpoint: `0.0.0.0:${HTTP_PORT}` } } },
   },
   processors: { memory_limiter: { check_interval: "1s", limit_mib: 200 }, batch: {} },
-  exporters: { awsxray: {}, awsemf: { log_group_name: `\${env:LOG_GROUP}`, log_retention: 30 } },
+  exporters: {
+    awsxray: {},
+    awsemf: { log_group_name: `\${env:LOG_GROUP}`, log_retention: `\${env:LOG_RETENTION_DAYS}` },
+  },
   service: { extensions: ["health_check"], pipelines: { traces: pipeline("awsxray"), metrics: pipeline("awsemf") } },
 });
 
-/** AWS's OpenTelemetry collector, which takes OTLP and sends traces to X-Ray and metrics to CloudWatch. */
+/**
+ * AWS's OpenTelemetry collector, which takes OTLP and sends traces to X-Ray and metrics to CloudWatch. Its variable
+ * `LOG_RETENTION_DAYS` says how long the log group of the metrics keeps events. Default: 30.
+ */
 export const openTelemetryCollector: Daemon = defineDaemon({
   name: "otel-collector",
   image: "public.ecr.aws/aws-observability/aws-otel-collector:v0.48.0",
-  environment: { AOT_CONFIG_CONTENT: CONFIG, AWS_REGION: references.region, LOG_GROUP: `${CLUSTER_LOGS}otel-metrics` },
+  environment: {
+    AOT_CONFIG_CONTENT: CONFIG,
+    AWS_REGION: references.region,
+    LOG_GROUP: CLUSTER_METRICS,
+    ...DEFAULT_RETENTION,
+  },
   ports: [
     { name: "otlp-grpc", containerPort: GRPC_PORT, hostPort: GRPC_PORT },
     { name: "otlp-http", containerPort: HTTP_PORT, hostPort: HTTP_PORT },

@@ -4,6 +4,7 @@ import { deferredIn } from "../../core/settle";
 import { normalPath } from "../../daemon/binds";
 import type { Target } from "../../daemon/coverage";
 import { gapProblem } from "../../daemon/placement";
+import { RETRY_LIMIT } from "../../daemon/presets/aws";
 import { type Problem, pathTo } from "../../rules/problem";
 import { isDeferred, isPlainObject, isUnknown } from "../../rules/unknown";
 import { portClaims, sharedPort } from "../cluster/needs";
@@ -35,9 +36,15 @@ function pluginOf(options: object): unknown {
   return Object.entries(options).find(([key]) => /^(name|@type)$/i.test(key))?.[1];
 }
 
+/** A daemon that extends the preset may have set this under another spelling, which Fluent Bit reads as the same. */
+function withOneRetryLimit(options: [string, pulumi.Input<string>][]): [string, pulumi.Input<string>][] {
+  const isRespelt = options.some(([key]) => /^retry_limit$/i.test(key) && !Object.hasOwn(RETRY_LIMIT, key));
+  return isRespelt ? options.filter(([key]) => !Object.hasOwn(RETRY_LIMIT, key)) : options;
+}
+
 function routedLogs({ logConfiguration: own }: Container, { form }: Sidecar): Container["logConfiguration"] {
   const ownOptions = own?.options ?? {};
-  const options = Object.fromEntries(entriesOf(form.firelens?.options));
+  const options = Object.fromEntries(withOneRetryLimit(entriesOf(form.firelens?.options)));
   const namesAnother = pluginOf(ownOptions) !== undefined && pluginOf(ownOptions) !== pluginOf(options);
   // Options of one output, its API key above all, must not reach another.
   if (own && (namesAnother || isDeferred(ownOptions) || isDeferred(own.secretOptions))) return own;

@@ -7,7 +7,7 @@ import type { Scope } from "../../core/scope";
 import { type CoverageRow, coveredRow, skippedRow, type Target, targetLabel } from "../../daemon/coverage";
 import { type Daemon, defineDaemons } from "../../daemon/define";
 import { daemonPath, gapProblem, placeDaemon } from "../../daemon/placement";
-import type { PolicyStatement } from "../../daemon/statements";
+import { sharedPrefix, withServiceGroup } from "../../daemon/presets/service-scope";
 import { publishDaemon } from "../../registry/daemon-images";
 import type { ImageTransform } from "../../registry/image";
 import { ECS_CLUSTER_RULES } from "../../rules/components/ecs-cluster";
@@ -19,6 +19,7 @@ import type { EcsContainerDefinition } from "../task/container";
 import { besideSidecar, clashProblems } from "./application";
 import { agentOwnedProblems } from "./container";
 import { isRouter, mountPointsOf, type Sidecar, sidecarContainers, sidecarProblems } from "./sidecar";
+import { type ScopedSidecar, type SidecarNeeds, sidecarNeeds } from "./sidecar-logs";
 
 /** A Fargate task before its daemons. */
 export interface SidecarRequest<PidMode> {
@@ -48,8 +49,8 @@ export interface TaskWithSidecars<PidMode> {
   /** The ephemeral volumes to add. */
   volumes: string[];
   pidMode?: PidMode | "task";
-  /** For the task role. */
-  statements: PolicyStatement[];
+  /** What the sidecars need, given the task's containers after the user's overrides. */
+  needsOf(containers: readonly EcsContainerDefinition[]): SidecarNeeds;
   /** Those made for the archives of the task's own daemons. */
   repositories: aws.ecr.Repository[];
   coverage: CoverageRow[];
@@ -111,14 +112,6 @@ function sharedRoleFindings(target: Target, { daemon, form }: Sidecar): Finding[
   return [findingOf(ECS_CLUSTER_RULES.sidecarSharesRole, daemonPath(daemon, "statements"), message)];
 }
 
-/** IAM refuses a policy in which two statements have one id. */
-function statementsOf({ daemon, form }: Sidecar): PolicyStatement[] {
-  const prefix = daemon.name.replace(/[^A-Za-z0-9]/g, "");
-  return form.statements.map((statement) =>
-    statement.sid ? { ...statement, sid: prefix + statement.sid } : statement,
-  );
-}
-
 /** Checks that the daemons can do their job in the task, and adds them to it. */
 export function addSidecars<PidMode>(scope: Scope, request: SidecarRequest<PidMode>): TaskWithSidecars<PidMode> {
   const { target, cluster, containers, containersPath = "containers", service, os } = request;
@@ -138,15 +131,13 @@ export function addSidecars<PidMode>(scope: Scope, request: SidecarRequest<PidMo
   scope.report(chosen.flatMap((sidecar) => sharedRoleFindings(target, sidecar)));
 
   const repositories: aws.ecr.Repository[] = [];
-  const sidecars = chosen.map(({ daemon, form }): Sidecar => {
-    const filled = withReferences(scope, daemon, target, form, {
-      cluster: cluster?.name,
-      region: regionOf(scope),
-      service,
-    });
+  const values = { cluster: cluster?.name, region: regionOf(scope), service };
+  const sidecars = chosen.map(({ daemon, form }): ScopedSidecar => {
+    const filled = withReferences(scope, daemon, target, withServiceGroup(form), values);
+    const prefixes = form.statements.map((statement) => sharedPrefix(form, statement));
     const [image] = publishDaemon(scope, `daemon-${daemon.name}`, daemon, [target], request.transform).images;
     if (image?.repository) repositories.push(image.repository);
-    return { daemon, form: { ...filled, image: image?.reference ?? filled.image } };
+    return { daemon, form: { ...filled, image: image?.reference ?? filled.image }, prefixes };
   });
 
   const added = sidecars.flatMap((sidecar) => sidecarContainers(sidecar).map((container) => ({ sidecar, container })));
@@ -163,7 +154,7 @@ export function addSidecars<PidMode>(scope: Scope, request: SidecarRequest<PidMo
       (name) => !request.volumes.includes(name),
     ),
     pidMode: request.pidMode ?? (sidecars.some(({ form }) => form.shareProcessNamespace) ? "task" : undefined),
-    statements: sidecars.flatMap(statementsOf),
+    needsOf: (final) => sidecarNeeds(sidecars, final, values),
     repositories,
     coverage,
     daemons,

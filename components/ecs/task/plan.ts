@@ -4,7 +4,6 @@ import { regionOf } from "../../core/lookups";
 import { applyOverride } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import type { Covered } from "../../daemon/coverage";
-import type { PolicyStatement } from "../../daemon/statements";
 import { checkService, checkTaskDefinition } from "../../rules/check";
 import { ECS_SERVICE_RULES } from "../../rules/components/ecs-service";
 import { parseCpu, parseMemory } from "../../rules/fargate-sizes";
@@ -18,6 +17,7 @@ import { describeCluster } from "../cluster/describe";
 import type { ClusterDescription } from "../cluster/description";
 import { checkFit } from "../cluster/fit";
 import { collectsEverywhere, HOST_LOG_FILES } from "../cluster/host-logs";
+import type { SidecarNeeds } from "../daemon/sidecar-logs";
 import { addSidecars } from "../daemon/sidecars";
 import type { EcsTaskArgs } from "./args";
 import type { EcsContainer, EcsContainerDefinition } from "./container";
@@ -46,20 +46,21 @@ import { derive, ineffective } from "./values";
 import { volumeDefinitions, volumeProblems } from "./volumes";
 
 /** A task, decided but not made. */
-export interface TaskPlan extends Origins {
+export interface TaskPlan extends Origins, SidecarNeeds {
   args: EcsTaskArgs;
   cluster?: ClusterDescription;
   capacity: Capacity;
   covered: Covered;
-  /** What the sidecars add to the task role. */
-  daemonStatements: readonly PolicyStatement[];
   /** Whether ECS Exec is on. */
   exec: boolean;
   /** What is wrong so far. `checkPlan` reports it with all else. */
   problems: readonly Problem[];
 }
 
-type Accompanied = Pick<TaskPlan, "request" | "covered" | "sidecars" | "daemonStatements"> & { volumes?: string[] };
+type Accompanied = Pick<TaskPlan, "request" | "covered" | "sidecars"> & {
+  volumes?: string[];
+  needsOf?(containers: readonly EcsContainerDefinition[]): SidecarNeeds;
+};
 
 function defaultFamily(name: string): string {
   return `${pulumi.getProject()}-${pulumi.getStack()}-${name}`.replace(/[^\w-]/g, "-").slice(-255);
@@ -89,7 +90,7 @@ function withSidecars(
     request: { ...request, containerDefinitions: added.containers, pidMode: added.pidMode as EcsTaskArgs["pidMode"] },
     covered: { daemons: added.daemons, targets: [target], coverage: added.coverage },
     sidecars: added.sidecars,
-    daemonStatements: added.statements,
+    needsOf: added.needsOf,
     volumes: added.volumes,
   };
 }
@@ -108,7 +109,7 @@ function onHosts(
       : container,
   );
   const covered = hostCoverage(capacity, cluster);
-  return { request: { ...request, containerDefinitions }, covered, sidecars: {}, daemonStatements: [] };
+  return { request: { ...request, containerDefinitions }, covered, sidecars: {} };
 }
 
 function withOverrides(
@@ -176,7 +177,7 @@ export function planTask(scope: Scope, args: EcsTaskArgs, { isService = false, c
   const isFargate = capacity.launchType === "FARGATE";
 
   const stated = statedRequest(args, capacity.launchType, { family: defaultFamily(scope.name), connects });
-  const { volumes, ...accompanied }: Accompanied = isFargate
+  const { volumes, needsOf, ...accompanied }: Accompanied = isFargate
     ? withSidecars(scope, args, stated, cluster)
     : onHosts(args, stated, capacity, cluster);
   const logDefaults = {
@@ -196,6 +197,8 @@ export function planTask(scope: Scope, args: EcsTaskArgs, { isService = false, c
   };
   const request = isFargate ? withFargateSize(scope, args, unsized) : unsized;
 
+  const needs = needsOf?.(containers) ?? { daemonStatements: [], retained: {} };
+
   const own = givenContainers(args).length;
   const problems = [
     ...volumeProblems(args, containers, isService),
@@ -206,7 +209,7 @@ export function planTask(scope: Scope, args: EcsTaskArgs, { isService = false, c
       connects,
     ),
     ...unboundedGroupFindings(containersPath(args), containers.slice(0, own)),
-    ...roleProblems({ args, ...accompanied, request }),
+    ...roleProblems({ args, ...accompanied, ...needs, request }),
     ...(args.executionRole?.grant === undefined
       ? uncreatedGroupFindings(containersPath(args), containers.slice(0, own))
       : []),
@@ -215,7 +218,16 @@ export function planTask(scope: Scope, args: EcsTaskArgs, { isService = false, c
       "because no container writes to the task's log group. Remove it, or give it the name that a container uses.",
     ),
   ];
-  return { args, cluster, capacity, ...accompanied, request, exec: args.exec ?? cluster?.exec !== undefined, problems };
+  return {
+    args,
+    cluster,
+    capacity,
+    ...accompanied,
+    ...needs,
+    request,
+    exec: args.exec ?? cluster?.exec !== undefined,
+    problems,
+  };
 }
 
 /** The service or schedule that runs a task. */

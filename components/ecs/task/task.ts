@@ -6,6 +6,7 @@ import { regionOf } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
 import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
+import { createRetention } from "../../logs/retention";
 import type { PublishedImage } from "../../registry/image";
 import { UNKNOWN } from "../../rules/unknown";
 import { publishArchives } from "./archives";
@@ -85,6 +86,9 @@ export class EcsTask extends Component implements Covered {
     this.accessPoints = createAccessPoints(scope, plan.args);
     if (plan.request.containerDefinitions.some(usesOwnGroup)) {
       this.logGroup = createLogGroup(scope, "", { ...logs, override: transform?.logGroup });
+    }
+    for (const [daemon, groups] of Object.entries(plan.retained)) {
+      createRetention(scope, `daemon-${daemon}-log-retention`, groups);
     }
     const request = {
       ...plan.request,

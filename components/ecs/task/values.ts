@@ -1,15 +1,7 @@
-import * as pulumi from "@pulumi/pulumi";
-import { deferredIn } from "../../core/settle";
+import type * as pulumi from "@pulumi/pulumi";
 import type { Problem } from "../../rules/problem";
 
-/** `change` of `value`: at once if it holds no `Output`, so that the result stays plain for rules and policies. */
-export function derive<Value, Result>(
-  value: Value,
-  change: (value: pulumi.Unwrap<Value>) => Result,
-): pulumi.Input<Result> {
-  if (deferredIn(value).length === 0) return change(value as pulumi.Unwrap<Value>);
-  return pulumi.output(value).apply(change) as pulumi.Input<Result>;
-}
+export { derive } from "../../core/derive";
 
 /** The entries of a map by key, so that the order in which it was written changes nothing. */
 export function sortedEntries<Value>(map: Readonly<Record<string, Value>> = {}): [string, Value][] {

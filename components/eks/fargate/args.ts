@@ -32,7 +32,7 @@ export interface EksFargateProfileArgs {
 
 /** The log group that Fargate pods write to. */
 export interface EksFargateLogs {
-  /** Default: 30. */
+  /** Default: 30, or the log daemon's `LOG_RETENTION_DAYS` if that is longer. */
   retentionDays?: number;
   /** The ARN of a KMS key for the group. Default: CloudWatch's own encryption. */
   kmsKeyId?: Input<string>;

@@ -1,16 +1,24 @@
 import type * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { derive } from "../../core/derive";
 import { createLogGroup, logKeyStatements, writeLogsStatement } from "../../core/logs";
 import { regionOf } from "../../core/lookups";
 import { withReferences } from "../../core/references";
 import type { Scope } from "../../core/scope";
 import { kubernetesSdk } from "../../core/sdks";
 import { daemonPath } from "../../daemon/placement";
+import { RETENTION_VARIABLE } from "../../daemon/presets/aws";
+import { outputDestinations } from "../../daemon/presets/destinations";
 import type { PolicyStatement } from "../../daemon/statements";
-import type { EksLogRouterSettings, LogRouterSection } from "../../daemon/targets/eks-log-router";
+import type { LogRouterSection } from "../../daemon/targets/eks-log-router";
+import { createRetention } from "../../logs/retention";
+import { EKS_RULES } from "../../rules/components/eks";
+import { findingOf } from "../../rules/finding";
+import { DEFAULT_RETENTION_DAYS, retentionOf } from "../../rules/log-groups";
+import { isUnknown } from "../../rules/unknown";
 import type { Site } from "../site";
-import { checkRouter, renderRouterConfig, routerSections } from "./router-config";
+import { checkRouter, routerConfig } from "./router-config";
 import type { RouterDaemon } from "./router-daemon";
 
 /** Where EKS looks for the router's configuration. */
@@ -43,9 +51,22 @@ export function checkRouterDaemon(scope: Scope, { daemon, logRouter }: RouterDae
   scope.check(logRouter, (known) => checkRouter(daemonPath(daemon, "on.eksFargate.logRouter"), known, own));
 }
 
+/** The daemon's retention if it is longer than the default. Only the cluster's own setting discards events sooner. */
+function daemonRetention(scope: Scope, router: RouterDaemon | undefined): pulumi.Input<number> | undefined {
+  if (router?.retentionDays === undefined) return undefined;
+  const path = daemonPath(router.daemon, `environment.${RETENTION_VARIABLE}`);
+  const daysOf = (setting: string): number => Math.max(retentionOf(setting) ?? 0, DEFAULT_RETENTION_DAYS);
+  scope.check(router.retentionDays, (setting) => {
+    if (isUnknown(setting) || daysOf(setting as string) === retentionOf(setting as string)) return [];
+    const message = `is "${setting}", but the log group of Fargate pods keeps events for ${DEFAULT_RETENTION_DAYS} days. Set the cluster's fargateLogs: { retentionDays }.`;
+    return [findingOf(EKS_RULES.logRouterRetention, path, message)];
+  });
+  return derive(router.retentionDays, daysOf);
+}
+
 function createConfig(
   { scope, transform }: Site,
-  sections: Required<EksLogRouterSettings>,
+  data: pulumi.Input<Record<string, string>>,
   provider: pulumi.ProviderResource,
 ): kubernetes.core.v1.ConfigMap {
   const { Namespace, ConfigMap } = kubernetesSdk().core.v1;
@@ -55,7 +76,6 @@ function createConfig(
     { metadata: { name: ROUTER_NAMESPACE, labels: { [ROUTER_NAMESPACE]: "enabled" } } },
     { provider, override: transform.logRouterNamespace },
   );
-  const data = pulumi.output(sections).apply(renderRouterConfig);
   return scope.create(
     ConfigMap,
     ROUTER_CONFIG,
@@ -73,10 +93,12 @@ export function createFargateLogging(
   const { scope, args, transform, cluster } = site;
   const { fargateLogs = true } = args;
   if (fargateLogs === false && router === undefined) return { statements: [] };
+  const own = typeof fargateLogs === "object" ? fargateLogs : {};
   const logGroup = fargateLogs
     ? createLogGroup(scope, "fargate-pods", {
         name: pulumi.interpolate`/aws/eks/${cluster.name}/fargate`,
-        ...(fargateLogs === true ? {} : fargateLogs),
+        ...own,
+        retentionDays: own.retentionDays ?? daemonRetention(scope, router),
         override: transform.fargateLogGroup,
       })
     : undefined;
@@ -85,10 +107,15 @@ export function createFargateLogging(
   const { logRouter, statements } = router
     ? withReferences(scope, router.daemon, router.target, asked, { cluster: cluster.name, region })
     : asked;
-  const key = typeof fargateLogs === "object" ? fargateLogs.kmsKeyId : undefined;
+  if (router?.retentionDays !== undefined) {
+    createRetention(scope, "fargate-log-retention", (logRouter.outputs ?? []).flatMap(outputDestinations));
+  }
+  const data = pulumi
+    .output({ logRouter, output: logGroup && groupOutput(region, logGroup.name) })
+    .apply((known) => routerConfig(known.logRouter, known.output));
   return {
     logGroup,
-    config: createConfig(site, routerSections(logRouter, logGroup && groupOutput(region, logGroup.name)), provider),
-    statements: [...(logGroup ? [writeLogsStatement(logGroup)] : []), ...logKeyStatements(key), ...statements],
+    config: createConfig(site, data, provider),
+    statements: [...(logGroup ? [writeLogsStatement(logGroup)] : []), ...logKeyStatements(own.kmsKeyId), ...statements],
   };
 }

@@ -1,4 +1,5 @@
 import type { Verdicts } from "../../core/checks";
+import { RETRY_LIMIT } from "../../daemon/presets/aws";
 import type { EksLogRouterSettings, LogRouterSection } from "../../daemon/targets/eks-log-router";
 import { EKS_RULES } from "../../rules/components/eks";
 import { findingOf } from "../../rules/finding";
@@ -75,6 +76,16 @@ export function renderRouterConfig(sections: Required<EksLogRouterSettings>): Re
   );
 }
 
+function sizeOf(data: Record<string, string>): number {
+  return Object.entries(data).flat().join("").length;
+}
+
+/** The ConfigMap's data for `settings`. The cluster's `own` output gets its retries unless there is no room for them. */
+export function routerConfig(settings: EksLogRouterSettings, own?: LogRouterSection): Record<string, string> {
+  const data = renderRouterConfig(routerSections(settings, own && { ...own, ...RETRY_LIMIT }));
+  return sizeOf(data) > LONGEST_CONFIG ? renderRouterConfig(routerSections(settings, own)) : data;
+}
+
 function checkValue(path: string, key: string, value: unknown): Verdicts {
   const refused = (message: string): Verdicts => [findingOf(EKS_RULES.logRouterSection, path, message)];
   if (SET_BY_EKS.includes(key.toLowerCase())) return refused("is set by EKS. Remove it.");
@@ -104,9 +115,7 @@ function checkSection(path: string, part: Part, section: LogRouterSection): Verd
 
 /** What the router would refuse in the daemon's `settings` at `path`, beside the cluster's `own` output. */
 export function checkRouter(path: string, settings: EksLogRouterSettings, own?: LogRouterSection): Verdicts {
-  const size = Object.entries(renderRouterConfig(routerSections(settings, own)))
-    .flat()
-    .join("").length;
+  const size = sizeOf(renderRouterConfig(routerSections(settings, own)));
   const tooLong = `makes ${size} characters of configuration, and the router takes ${LONGEST_CONFIG}. Shorten it.`;
   return [
     ...PART_NAMES.flatMap((part) =>

@@ -1,6 +1,8 @@
+import type { Input } from "@pulumi/pulumi";
 import { type CoverageRow, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import { gapProblem, settingsOn } from "../../daemon/placement";
+import { RETENTION_VARIABLE } from "../../daemon/presets/aws";
 import type { PolicyStatement } from "../../daemon/statements";
 import type { EksFargateSettings } from "../../daemon/targets/eks-fargate";
 import type { EksLogRouterSettings } from "../../daemon/targets/eks-log-router";
@@ -15,6 +17,8 @@ export interface RouterDaemon {
   target: Target;
   logRouter: EksLogRouterSettings;
   statements: readonly PolicyStatement[];
+  /** Its `LOG_RETENTION_DAYS`. */
+  retentionDays?: Input<string>;
 }
 
 /** What becomes of the log daemons on a cluster's Fargate profiles. */
@@ -62,7 +66,8 @@ export function placeLogDaemons(
       const why = `"${placement.router.daemon.name}" configures the cluster's one log router. Merge the two.`;
       placement.problems.push(gapProblem(daemon, target, "collects", why));
     } else if (logRouter) {
-      placement.router = { daemon, target, logRouter, statements: statements ?? [] };
+      const retentionDays = settings.environment?.[RETENTION_VARIABLE] ?? undefined;
+      placement.router = { daemon, target, logRouter, statements: statements ?? [], retentionDays };
     }
   }
   return placement;

@@ -9,6 +9,7 @@ import { type CoverageRow, type Covered, coveredRow, skippedRow, type Target } f
 import { type Daemon, defineDaemon } from "../../daemon/define";
 import type { DaemonForm } from "../../daemon/form";
 import { hostMounts } from "../../daemon/targets/host-mounts";
+import { createHostRetention } from "../../logs/retention";
 import { isTarImage } from "../../registry/image";
 import { fields } from "../../rules/shape";
 import { type Host, hostShape } from "../connection";
@@ -120,6 +121,7 @@ export class HostDaemon extends Component implements Covered {
         directories,
         override: transform.container,
       });
+      createHostRetention(scope, [form]);
       access?.keepOpenFor(scope, [this.container]);
     }
     this.finish({ coverage: this.coverage });

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import type { AssumeRoleRequest, STSClientConfig } from "@aws-sdk/client-sts";
 
-type Service = "ecr" | "ecs" | "sts";
+type Service = "ecr" | "ecs" | "logs" | "sts";
 
 /** A role to assume, in the AWS provider's own words. */
 export interface AssumedRole {

@@ -169,11 +169,23 @@ export const EKS_RULES = {
     summary: "A pool's limits change only when Pulumi's state has the size that the pool has scaled to.",
     source: "hashicorp/terraform-provider-aws: internal/service/eks/node_group.go",
   },
+  noDaemonSet: {
+    id: "eks-daemon-off-other-nodes",
+    severity: "warning",
+    summary: "In a cluster without pools, each daemon can run on the nodes that something else launches.",
+    source: "EKS user guide: Maintain nodes yourself with self-managed nodes",
+  },
   logRouterSection: {
     id: "eks-log-router-section",
     severity: "error",
     summary: "The Fargate log router is given only the plugins and keys that it takes, and no variables.",
     source: "EKS user guide: Start AWS Fargate logging for your cluster",
+  },
+  logRouterRetention: {
+    id: "eks-log-router-retention",
+    severity: "warning",
+    summary:
+      "A log daemon's `LOG_RETENTION_DAYS` can lengthen the retention of Fargate pods' logs, but not shorten it.",
   },
   logRouterSize: {
     id: "eks-log-router-size",

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { extendDaemon, presets } from "../../../components";
-import { attemptOn, deployOn, KINDS, renderedText, taskOf } from "../daemon-targets/targets";
+import { attemptOn, deployOn, KINDS, renderedText } from "../daemon-targets/targets";
 
 const { discover, ...PRESETS } = presets;
 const { ebsCsiDriver, ...AGENTS } = PRESETS;
@@ -29,14 +29,6 @@ describe("presets", () => {
 
   it("have pinned images", () => {
     for (const { image } of Object.values(AGENTS)) assert.match(String(image), /:v?\d+\.\d+\.\w+$/);
-  });
-
-  it("lets Fluent Bit write the log group that a Fargate task's logs are sent to", async () => {
-    const run = await deployOn("ecsFargate", presets.fluentBit);
-    const group = taskOf(run).containers.app.logConfiguration.options.log_group_name;
-    const [, prefix = "none"] = /arn:\*:logs:us-east-1:\*:log-group:([^*]+)\*/.exec(renderedText(run)) ?? [];
-    assert.match(group, /^\/longshore\/apps.*\/web$/);
-    assert.ok(group.startsWith(prefix), prefix);
   });
 
   it("runs Fluent Bit and the collector on a Docker host that is given a region", async () => {

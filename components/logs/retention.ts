@@ -1,0 +1,48 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Scope } from "../core/scope";
+import type { DaemonForm } from "../daemon/form";
+import { RETENTION_VARIABLE } from "../daemon/presets/aws";
+import type { Destination } from "../daemon/presets/destinations";
+import { DynamicProvider, ProvidedResource, typeOf } from "../provider/stub";
+import { AWS_PROVIDER, awsIdentityOf } from "../registry/aws-identity";
+import { type Destinations, destinationsOf, flatMapped } from "./destinations";
+
+/**
+ * The retention of log groups that agents make, and give a retention only then. It is no `LogGroup`, which would fail
+ * on a group that exists and would delete its events.
+ */
+class LogRetention extends ProvidedResource {
+  constructor(name: string, { groups }: { groups: Destinations }, opts: pulumi.CustomResourceOptions = {}) {
+    const aws = awsIdentityOf(opts.parent?.getProvider(AWS_PROVIDER), "logs");
+    super("LogRetention", name, { groups, aws }, { ...opts, additionalSecretOutputs: ["aws"] });
+  }
+}
+
+/** A program with no host and no archive has had no reason to bring a `DynamicProvider`. */
+function lacksProvider({ resource }: Scope): boolean {
+  const disabled = new pulumi.Config("pulumi").getObject<string[]>("disable-default-providers") ?? [];
+  return (
+    ["*", "pulumi-nodejs"].some((name) => disabled.includes(name)) && !resource.getProvider(typeOf("LogRetention"))
+  );
+}
+
+/** Whether the deployment keeps the retention of a daemon's groups as its configuration says. */
+export function hasRetention({ environment }: { environment?: object | null }): boolean {
+  return Object.hasOwn(environment ?? {}, RETENTION_VARIABLE);
+}
+
+/** Makes `<name>-<role>` for those of `destinations` that their agent gives a retention, if there can be any. */
+export function createRetention(scope: Scope, role: string, destinations: Destinations): void {
+  const groups = flatMapped(destinations, (group: Destination) => (group.retentionDays && group.region ? [group] : []));
+  if (Array.isArray(groups) && groups.length === 0) return;
+  const provider = lacksProvider(scope) ? new DynamicProvider(scope.childName(role), scope.options()) : undefined;
+  scope.create(LogRetention, role, { groups }, { provider });
+}
+
+/** Makes `<name>-log-retention` for a daemon's `forms` on hosts or nodes, whose references are filled in. */
+export function createHostRetention(scope: Scope, forms: readonly Pick<DaemonForm, "environment" | "files">[]): void {
+  const destinations = flatMapped(forms.filter(hasRetention), ({ files, environment }) =>
+    destinationsOf(files, (name) => environment[name]),
+  );
+  createRetention(scope, "log-retention", destinations);
+}
