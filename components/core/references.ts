@@ -20,7 +20,7 @@ function fill(text: string, values: ReferenceValues): pulumi.Input<string> {
 
 /** A daemon's `form`, or a part of it, with its references filled in for `target`. */
 export function withReferences<Form extends object>(
-  scope: Scope,
+  scope: Pick<Scope, "report">,
   daemon: Daemon,
   target: Target,
   form: Form,

@@ -54,6 +54,11 @@ export function skippedRow(daemon: Daemon, target: Target, reason: string): Cove
   return { daemon: daemon.name, target: targetLabel(target), via: "skipped", reason };
 }
 
+/** Whether one of `rows` has `daemon` running. */
+export function runsAnywhere(daemon: Daemon, rows: readonly CoverageRow[]): boolean {
+  return rows.some((row) => row.daemon === daemon.name && row.via !== "skipped");
+}
+
 /** Rows of cells as aligned columns. */
 function align(rows: readonly (readonly string[])[]): string[] {
   const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
@@ -69,7 +74,9 @@ function align(rows: readonly (readonly string[])[]): string[] {
 export function coverageTable(components: readonly Covered[]): string {
   const rows = components.flatMap((component) => component.coverage);
   const daemons = [...new Set(rows.map((row) => row.daemon))];
-  const targets = new Set(components.flatMap((component) => component.targets.map(targetLabel)));
+  const targets = new Set(
+    components.flatMap(({ targets, coverage }) => [...targets.map(targetLabel), ...coverage.map((row) => row.target)]),
+  );
   const vias = new Map(rows.map((row) => [`${row.daemon} ${row.target}`, row.via]));
   const lines = [...targets].map((target) => [target, ...daemons.map((name) => vias.get(`${name} ${target}`) ?? "-")]);
   const skips = new Set(

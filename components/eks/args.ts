@@ -138,7 +138,7 @@ export interface EksClusterArgs extends AwsComponentArgs {
   fargateLogs?: boolean | EksFargateLogs;
   /** EKS's add-ons. Default: networking and DNS, and with pools also Pod Identity and EBS volumes. */
   addons?: EksAddons;
-  /** Daemons for every pool and profile. Default: none. */
+  /** Daemons for every pool and profile, and for nodes that something else launches. Default: none. */
   daemons?: readonly Daemon[];
   /** The domain of the labels `<labelPrefix>/pool` and those of the daemons. Default: `"longshore"`. */
   labelPrefix?: string;

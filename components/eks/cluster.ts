@@ -71,11 +71,11 @@ export class EksCluster extends Component implements Covered {
   readonly kubeconfig: pulumi.Output<string>;
   /** For your own Kubernetes resources. It waits for access, pools, profiles, add-ons, daemons and manifests. */
   readonly provider: kubernetes.Provider;
-  /** A row for each daemon on each pool and profile. */
+  /** A row for each daemon on each pool and profile. Without pools, `<name>/*` is the nodes that others launch. */
   readonly coverage: readonly CoverageRow[];
   /** The daemons that the cluster was given. */
   readonly daemons: readonly Daemon[];
-  /** Its pools and profiles. */
+  /** Its pools and profiles or, with neither, the nodes that something else launches. */
   readonly targets: readonly Target[];
   /** The EKS cluster. */
   readonly cluster: aws.eks.Cluster;
@@ -112,7 +112,7 @@ export class EksCluster extends Component implements Covered {
     super("longshore:eks:EksCluster", name, args, eksClusterShape, opts);
     const { scope } = this;
 
-    const plan = planCluster(name, scope.subject, args);
+    const plan = planCluster(scope, args);
     const accessPlan = planAccess(args);
     scope.report(checkPlan(plan, args));
     scope.check(accessPlan, checkAccess);

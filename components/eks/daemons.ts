@@ -1,17 +1,22 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { reportIdleDaemons } from "../core/idle-daemons";
 import { regionOf } from "../core/lookups";
 import { formerNames } from "../core/renames";
 import type { Scope } from "../core/scope";
-import type { CoverageRow } from "../daemon/coverage";
+import { type CoverageRow, runsAnywhere } from "../daemon/coverage";
 import type { Daemon } from "../daemon/define";
+import { daemonPath } from "../daemon/placement";
 import type { BoundIdentity, IdentityRequest, KubernetesConnection } from "../kubernetes/cluster";
 import { NodeContainer } from "../kubernetes/node-container";
 import { SidecarInjector } from "../kubernetes/sidecar-injector";
 import { checkArchive, publishDaemon } from "../registry/daemon-images";
 import type { ImageTransform } from "../registry/image";
+import { KUBERNETES_RULES } from "../rules/components/kubernetes";
+import { type Finding, findingOf } from "../rules/finding";
 import { inEffect } from "./identity/propagation";
 import { type IdentityHost, ServiceAccountRole } from "./identity/service-account-role";
-import { type ClusterPlan, poolTarget, profileTarget } from "./plan";
+import { otherNodesTarget, withoutLateService } from "./other-nodes";
+import { type ClusterPlan, injectedProfiles, poolTarget, profileTarget } from "./plan";
 import type { CheckedPool } from "./pools/pool";
 import type { Site } from "./site";
 
@@ -22,6 +27,7 @@ export interface ClusterDaemons {
   coverage: CoverageRow[];
 }
 
+const NO_POOLS = { rule: KUBERNETES_RULES.noNodes.id, reason: "the cluster itself warns where a daemon needs nodes" };
 const FARGATE_HARDWARE = [{ architecture: "x86_64" }];
 
 /**
@@ -34,14 +40,19 @@ export function publishArchives(
   pools: readonly CheckedPool[],
   transform: ImageTransform | undefined,
 ): ClusterPlan {
-  const onNodes = pools.map(({ name, hardware }) => ({ target: poolTarget(scope.name, name), hardware }));
-  const inPods = plan.profiles
-    // No sidecar goes there.
-    .filter(({ selectors }) => selectors.some(({ namespace }) => namespace !== "kube-system"))
-    .map(({ name }) => ({ target: profileTarget(scope.name, name), hardware: FARGATE_HARDWARE }));
+  const onNodes = plan.otherNodes
+    ? [{ target: otherNodesTarget(scope.name), hardware: [] }]
+    : pools.map(({ name, hardware }) => ({ target: poolTarget(scope.name, name), hardware }));
+  const inPods = injectedProfiles(plan).map(({ name }) => ({
+    target: profileTarget(scope.name, name),
+    hardware: FARGATE_HARDWARE,
+  }));
   const published = new Map(
     plan.daemons.map((daemon) => {
-      const places = [...onNodes, ...(plan.inPods.includes(daemon) ? inPods : [])];
+      const places = [
+        ...(plan.onNodes.includes(daemon) ? onNodes : []),
+        ...(plan.inPods.includes(daemon) ? inPods : []),
+      ];
       const targets = places.map(({ target }) => target);
       const pushed = publishDaemon(scope, `daemon-${daemon.name}`, daemon, targets, transform);
       for (const { target, hardware } of places) checkArchive(scope, pushed, target, hardware);
@@ -61,6 +72,18 @@ function bindIdentity({ scope }: Site, host: IdentityHost, request: IdentityRequ
   const ready = inEffect(bound);
   const roleArn = bound.role.arn.apply((arn) => ready.then(() => arn));
   return { roleArn, annotations: bound.annotations, dependsOn: [bound] };
+}
+
+/** On a cluster with profiles and no pool, the daemons that would run only if something launched nodes. */
+function needingOtherNodes({ otherNodes, profiles }: ClusterPlan, rows: readonly CoverageRow[]): Finding[] {
+  const onFargate = rows.filter(({ via }) => via !== "daemon-set");
+  const message =
+    "reaches no Fargate profile, and there is no pool, so it runs only on nodes that something else launches.";
+  return (otherNodes?.daemons ?? [])
+    .filter((daemon) => profiles.length > 0 && !runsAnywhere(daemon, onFargate))
+    .map((daemon) =>
+      findingOf(KUBERNETES_RULES.noNodes, daemonPath(daemon), `${message} If something does, waive this.`),
+    );
 }
 
 /** Puts each daemon on the pools and in the pods of the profiles, after `dependsOn`. */
@@ -93,14 +116,26 @@ export function createDaemons(
   };
 
   const onNodes = plan.onNodes.map((daemon) => {
-    const daemonArgs = { daemon, clusters: [withNodes], tags, transform: transform.nodeContainers?.[daemon.name] };
+    const daemonArgs = {
+      ...(plan.otherNodes ? { daemon: withoutLateService(scope, daemon), waivers: [NO_POOLS] } : { daemon }),
+      ...{ clusters: [withNodes], tags, transform: transform.nodeContainers?.[daemon.name] },
+    };
     return [daemon.name, new NodeContainer(scope.childName(daemon.name), daemonArgs, scope.options())] as const;
   });
   const inPods = plan.inPods.map((daemon) => {
     const daemonArgs = { daemon, cluster: withProfiles, tags, transform: transform.sidecarInjectors?.[daemon.name] };
     return [daemon.name, new SidecarInjector(scope.childName(daemon.name), daemonArgs, scope.options())] as const;
   });
-  const rows = [...[...onNodes, ...inPods].flatMap(([, component]) => component.coverage), ...plan.logDaemons.rows];
+  const rows = [
+    ...(plan.otherNodes?.rows ?? []),
+    ...[...onNodes, ...inPods].flatMap(([, component]) => component.coverage),
+    ...plan.logDaemons.rows,
+  ];
+  reportIdleDaemons(
+    scope,
+    plan.daemons.filter((daemon) => !runsAnywhere(daemon, rows)),
+  );
+  scope.report(needingOtherNodes(plan, rows));
   return {
     nodeContainers: Object.fromEntries(onNodes),
     sidecarInjectors: Object.fromEntries(inPods),

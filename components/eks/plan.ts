@@ -1,6 +1,9 @@
 import type { Verdicts } from "../core/checks";
+import type { Scope } from "../core/scope";
 import type { Target } from "../daemon/coverage";
 import { type Daemon, defineDaemons } from "../daemon/define";
+import { settingsOn } from "../daemon/placement";
+import { SYSTEM_NAMESPACE } from "../kubernetes/fargate/policy";
 import { projectRoot } from "../provider/project";
 import { checkKubernetesVersion } from "../rules/components/eks";
 import { type Problem, pathTo } from "../rules/problem";
@@ -10,7 +13,9 @@ import { endpointFindings } from "./control-plane/endpoint";
 import { ROUTER_CONFIG, ROUTER_NAMESPACE } from "./fargate/logs";
 import { checkProfiles, type ProfilePlan, planProfiles } from "./fargate/plan";
 import { placeLogDaemons, type RouterPlacement } from "./fargate/router-daemon";
+import { leadingSupport } from "./manifests/apply";
 import { type ManifestObject, readManifests } from "./manifests/read";
+import { type OtherNodes, otherNodesTarget, placeOnOtherNodes } from "./other-nodes";
 import { checkPool, type PoolPlan, planPools } from "./pools/plan";
 import { missingEndpoints, subnetTagProblems } from "./subnets";
 
@@ -20,8 +25,10 @@ export interface ClusterPlan {
   profiles: ProfilePlan[];
   addons: AddonPlan[];
   daemons: Daemon[];
-  /** The daemons that run on the pools. */
+  /** The daemons that run on the pools or, without pools, on the nodes that something else launches. */
   onNodes: Daemon[];
+  /** How that came out. Absent if there are pools. */
+  otherNodes?: OtherNodes;
   /** The daemons that are injected into Fargate pods. */
   inPods: Daemon[];
   logDaemons: RouterPlacement;
@@ -39,23 +46,63 @@ export function profileTarget(cluster: string, profile: string): Target {
   return { kind: "eksFargate", name: `${cluster}/${profile}` };
 }
 
-/** Fills in the defaults of the cluster called `name`, and reads its manifests. */
-export function planCluster(name: string, subject: string, args: EksClusterArgs): ClusterPlan {
+/** Whether the cluster configures EKS's log router. */
+function hasRouterConfig({ profiles, logDaemons }: ClusterPlan, { fargateLogs }: EksClusterArgs): boolean {
+  return profiles.length > 0 && (fargateLogs !== false || logDaemons.router !== undefined);
+}
+
+/** The profiles whose pods can get a sidecar. */
+export function injectedProfiles({ profiles }: ClusterPlan): ProfilePlan[] {
+  return profiles.filter(({ selectors }) => selectors.some(({ namespace }) => namespace !== SYSTEM_NAMESPACE));
+}
+
+function usesKubernetesApi(name: string, plan: ClusterPlan, args: EksClusterArgs): boolean {
+  const injects = injectedProfiles(plan).some((profile) =>
+    plan.inPods.some((daemon) => !settingsOn(daemon, profileTarget(name, profile.name)).skip),
+  );
+  return injects || hasRouterConfig(plan, args) || plan.manifests.objects.length > 0;
+}
+
+/** With profiles, there may never be a node. So those are then no target, and have rows only where a daemon runs. */
+function withOtherNodes({ name, waivers }: Scope, plan: ClusterPlan, args: EksClusterArgs): ClusterPlan {
+  const hasProfiles = plan.profiles.length > 0;
+  const placed = placeOnOtherNodes(plan.daemons, {
+    name,
+    waivers,
+    labelPrefix: args.labelPrefix,
+    mayBeOutOfReach: hasProfiles && !args.endpoint?.publicCidrs?.length && !usesKubernetesApi(name, plan, args),
+    hasPodIdentity: plan.addons.some(({ key }) => key === "podIdentityAgent"),
+    namespaces: leadingSupport(plan.manifests.objects)
+      .filter(({ object }) => object.kind === "Namespace")
+      .map(({ object }) => object.metadata.name),
+  });
+  return {
+    ...plan,
+    onNodes: placed.daemons,
+    otherNodes: { ...placed, rows: placed.rows.filter(({ via }) => !hasProfiles || via !== "skipped") },
+    targets: hasProfiles ? plan.targets : [otherNodesTarget(name)],
+  };
+}
+
+/** Fills in the cluster's defaults, and reads its manifests. */
+export function planCluster(scope: Scope, args: EksClusterArgs): ClusterPlan {
+  const { name, subject } = scope;
   const pools = planPools(args);
   const profiles = planProfiles(args);
   const daemons = defineDaemons(subject, args.daemons);
   const onFargate = profiles.map((profile) => profileTarget(name, profile.name));
-  return {
+  const plan = {
     pools,
     profiles,
     addons: planAddons(args.addons ?? {}, pools.length > 0, profiles),
     daemons,
-    onNodes: pools.length > 0 ? daemons : [],
+    onNodes: daemons,
     inPods: profiles.length > 0 ? daemons.filter(({ collects }) => collects !== "logs") : [],
     logDaemons: placeLogDaemons(daemons, onFargate, args.fargateLogs !== false),
     targets: [...pools.map((pool) => poolTarget(name, pool.name)), ...onFargate],
     manifests: readManifests(args.manifests ?? [], projectRoot()),
   };
+  return pools.length > 0 ? plan : withOtherNodes(scope, plan, args);
 }
 
 /** The AWS services without which the cluster's own pods could not start. */
@@ -87,11 +134,11 @@ function settingsWithoutEffect(plan: ClusterPlan, { fargateLogs, transform = {} 
 }
 
 /** Two resources would own the one object, and deleting either would remove it. */
-function routerInManifests({ profiles, logDaemons, manifests }: ClusterPlan, args: EksClusterArgs): Problem[] {
-  if (profiles.length === 0 || (args.fargateLogs === false && logDaemons.router === undefined)) return [];
+function routerInManifests(plan: ClusterPlan, args: EksClusterArgs): Problem[] {
+  if (!hasRouterConfig(plan, args)) return [];
   const own = [`Namespace ${ROUTER_NAMESPACE}`, `ConfigMap ${ROUTER_NAMESPACE}/${ROUTER_CONFIG}`];
   const fix = "Remove it, or set fargateLogs to false and let no daemon configure the router.";
-  return manifests.objects
+  return plan.manifests.objects
     .filter(({ key, object }) => own.includes(`${object.kind} ${key}`))
     .map(({ path, key, object }) => ({
       path,
@@ -111,6 +158,7 @@ export function checkPlan(plan: ClusterPlan, args: EksClusterArgs): Verdicts {
     ...checkAddons(plan.addons, plan.pools),
     ...checkNetworkPlugin(plan.addons, plan.pools),
     ...plan.logDaemons.problems,
+    ...(plan.otherNodes?.findings ?? []),
     ...plan.manifests.problems,
     ...routerInManifests(plan, args),
     ...settingsWithoutEffect(plan, args),

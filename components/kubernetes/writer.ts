@@ -8,7 +8,8 @@ import type { PodInputsTransform } from "./args";
 import { type KubernetesConnection, labelPrefixOf } from "./cluster";
 import { checkSubdomain } from "./names";
 
-const BUILT_IN_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
+/** Every cluster has these. */
+export const BUILT_IN_NAMESPACES: readonly string[] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
 /** What one program has put in each cluster, and for whom. Components do not know of each other otherwise. */
 const claims = new WeakMap<pulumi.ProviderResource, Map<string, string>>();

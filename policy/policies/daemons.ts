@@ -9,21 +9,22 @@ import { kubernetesKind, workloadOf } from "../workloads";
 const RAW_HOSTS = /^aws:(ecs\/capacityProvider|eks\/nodeGroup|eks\/fargateProfile):/;
 
 function coverageProblems(
-  { targets = [], coverage = [] }: Facts,
-  daemons: readonly string[],
+  { targets = [], coverage = [], idleDaemons = [] }: Facts,
+  daemon: string,
   allowSkips: boolean,
 ): Problem[] {
-  return targets.flatMap((target) =>
-    daemons.flatMap((daemon) => {
-      const row = coverage.find((candidate) => candidate.daemon === daemon && candidate.target === target);
-      if (row === undefined)
-        return [{ path: "daemons", message: `"${daemon}" does not reach ${target}. Add it to daemons.` }];
-      if (row.via !== "skipped" || allowSkips) return [];
-      return [
-        { path: "daemons", message: `"${daemon}" is required, but skips ${target} (${row.reason}). Run it there.` },
-      ];
-    }),
-  );
+  const faults = targets.flatMap((target) => {
+    const row = coverage.find((candidate) => candidate.daemon === daemon && candidate.target === target);
+    if (row === undefined) return [`does not reach ${target}. Add it to daemons.`];
+    return row.via !== "skipped" || allowSkips
+      ? []
+      : [`is required, but skips ${target} (${row.reason}). Run it there.`];
+  });
+  // It may have skipped every target, or the cluster may have none to miss.
+  if (faults.length === 0 && idleDaemons.includes(daemon)) {
+    faults.push("is required, but reaches no target of the cluster. Run it on at least one.");
+  }
+  return faults.map((fault) => ({ path: "daemons", message: `"${daemon}" ${fault}` }));
 }
 
 function sidecarProblems(subject: Subject, daemons: readonly string[]): Problem[] {
@@ -46,7 +47,7 @@ export const requiredDaemons: Policy = policy({
     if (facts?.targets && owner?.facts.daemon === undefined) {
       // A service and its task state the same target.
       const targets = facts.targets.filter((target) => !owner?.outer?.facts.targets?.includes(target));
-      return coverageProblems({ ...facts, targets }, daemons, allowSkips);
+      return daemons.flatMap((daemon) => coverageProblems({ ...facts, targets }, daemon, allowSkips));
     }
     if (owner?.facts.targets || owner?.facts.daemon) return [];
     if (RAW_HOSTS.test(type)) props.cannotJudge("which daemons reach hosts or pods that Longshore did not make");

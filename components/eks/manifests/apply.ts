@@ -77,6 +77,12 @@ function inputsOf(manifest: ManifestObject, later: readonly ManifestObject[]): p
   return inputs;
 }
 
+/** The namespaces, secrets and the like at the head of the list. */
+export function leadingSupport(objects: readonly ManifestObject[]): readonly ManifestObject[] {
+  const firstOther = objects.findIndex(({ object }) => !SUPPORTING.test(object.kind));
+  return firstOther === -1 ? objects : objects.slice(0, firstOther);
+}
+
 /** Applies a cluster's manifests, each object after the one before it. */
 export class ManifestQueue {
   /** The objects so far, in order. */
@@ -88,10 +94,9 @@ export class ManifestQueue {
     private readonly provider: pulumi.ProviderResource,
   ) {}
 
-  /** Applies the namespaces, secrets and the like at the head of the list, which daemons may need. */
+  /** Applies the `leadingSupport`, which daemons may need. */
   applySupporting(dependsOn: readonly pulumi.Resource[]): pulumi.CustomResource[] {
-    const firstOther = this.objects.findIndex(({ object }) => !SUPPORTING.test(object.kind));
-    return this.applyUpTo(firstOther === -1 ? this.objects.length : firstOther, dependsOn);
+    return this.applyUpTo(leadingSupport(this.objects).length, dependsOn);
   }
 
   /** Applies all that is left. */

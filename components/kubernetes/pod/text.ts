@@ -43,7 +43,7 @@ function referenceFault(name: string, path: string, late: readonly string[]): st
 
 /** `form` with `values` filled in, and with marks for the references that wait for the pod. */
 export function fillForm<Form extends PodForm>(
-  scope: Scope,
+  scope: Pick<Scope, "report">,
   daemon: Daemon,
   target: Target,
   form: Form,

@@ -1,4 +1,5 @@
 import type { RuleInfo } from "../finding";
+import { DAEMON_RULES } from "./daemon";
 import { ECS_CLUSTER_RULES } from "./ecs-cluster";
 import { ECS_SERVICE_RULES } from "./ecs-service";
 import { EKS_RULES } from "./eks";
@@ -14,4 +15,5 @@ export const COMPONENT_RULES: readonly RuleInfo[] = [
   EKS_RULES,
   KUBERNETES_RULES,
   HOST_RULES,
+  DAEMON_RULES,
 ].flatMap((rules) => Object.values<RuleInfo>(rules));
