@@ -75,8 +75,8 @@ export function answer(token: string, args: any, region: string) {
 
 const OWN_OUTPUTS: Record<string, (inputs: any, name: string, region: string) => object> = {
   "aws:ec2/launchTemplate:LaunchTemplate": () => ({ latestVersion: 1 }),
-  "aws:ecr/repository:Repository": (_, name, region) => ({
-    repositoryUrl: `${ACCOUNT}.dkr.ecr.${region}.amazonaws.com/${name}`,
+  "aws:ecr/repository:Repository": (inputs, name, region) => ({
+    repositoryUrl: `${ACCOUNT}.dkr.ecr.${region}.amazonaws.com/${inputs.name ?? name}`,
   }),
   "aws:secretsmanager/secret:Secret": (_, name, region) => ({
     arn: `arn:${partitionOf(region)}:secretsmanager:${region}:${ACCOUNT}:secret:${name}-AbCdEf`,

@@ -181,3 +181,8 @@ export async function refusal(program: () => unknown, options: DeployOptions = {
 export function resolved<T>(value: pulumi.Input<T>): Promise<any> {
   return (pulumi.output(value) as any).promise();
 }
+
+/** The names in a resource's own aliases. */
+export function aliasesOf({ request }: Registered): string[] {
+  return request.getAliasesList().map((alias: any) => alias.getSpec().getName());
+}
