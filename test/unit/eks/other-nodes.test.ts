@@ -43,7 +43,7 @@ describe("The daemons of an EksCluster without pools", () => {
   });
 
   it("can be any preset", async () => {
-    const daemons = [presets.fluentBit(), presets.cloudWatchAgent(), presets.nodeExporter()];
+    const daemons = [presets.fluentBit, presets.cloudWatchAgent, presets.nodeExporter, presets.openTelemetryCollector];
     const run = await deployed({ ...FARGATE, daemons });
     assert.equal(daemonSetsOf(run).length, daemons.length);
   });
