@@ -28,10 +28,13 @@ function readObject(origin: Origin, value: unknown): Read[] {
   const fault = (message: string): Problem[] => [{ path, message: `${where}${message}` }];
   if (!isPlainObject(value)) return fault("is not a Kubernetes object. To read a file, write { file: <path> }.");
   const { apiVersion, kind, metadata, items } = value;
+  const not = (given: unknown): string => (typeof given === "string" ? `, not ${JSON.stringify(given)}` : "");
   if (typeof apiVersion !== "string" || !/^([a-z0-9.-]+\/)?v\w+$/.test(apiVersion)) {
-    return fault('needs an apiVersion, such as "v1" or "apps/v1".');
+    return fault(`needs an apiVersion, such as "v1" or "apps/v1"${not(apiVersion)}.`);
   }
-  if (typeof kind !== "string" || !/^[A-Z][A-Za-z0-9]*$/.test(kind)) return fault('needs a kind, such as "ConfigMap".');
+  if (typeof kind !== "string" || !/^[A-Z][A-Za-z0-9]*$/.test(kind)) {
+    return fault(`needs a kind, such as "ConfigMap"${not(kind)}.`);
+  }
   if (kind.endsWith("List") && (Array.isArray(items) || items === null)) {
     // The API server leaves the kind out of the items of a list such as a PodList.
     const implied = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };

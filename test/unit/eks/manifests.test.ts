@@ -134,6 +134,7 @@ describe("EksCluster's manifests", () => {
     assert.match(problemsOf("# nothing"), /holds no objects/);
     assert.match(problemsOf("kind: Pod"), /needs an apiVersion/);
     assert.match(problemsOf("apiVersion: v1"), /needs a kind/);
+    assert.match(problemsOf("apiVersion: v1\nkind: Pod."), /needs a kind, such as "ConfigMap", not "Pod\."/);
     assert.match(problemsOf({ apiVersion: "v1", kind: "Pod" }), /is a Pod that needs metadata.name/);
     const inDefault = { ...object("Pod", "p"), metadata: { name: "p", namespace: "default" } };
     assert.match(problemsOf(object("Pod", "p"), inDefault), /manifests\[1\]: repeats the Pod "p" of manifests\[0\]/);
