@@ -4,7 +4,7 @@ import { describeProblem, type Problem, refuse } from "../components/rules/probl
 import { fields, shapeProblems } from "../components/rules/shape";
 import { isPlainObject, UNKNOWN } from "../components/rules/unknown";
 import { applyWaivers, hasExpired, type Waiver } from "../components/rules/waivers";
-import { type Identity, listedFacts, type Owner, Owners } from "./owners";
+import { type Identity, listedFacts, mayNeverRun, type Owner, Owners } from "./owners";
 import { matches, type Policy } from "./policy";
 import { plainProps, Value } from "./value";
 
@@ -101,10 +101,13 @@ export class Judge {
       };
     };
     const verdicts = [run(seen, false), ...(seen.facts?.children ?? []).map((child) => run(child, true))];
-    return {
-      violations: verdicts.flatMap((verdict) => verdict.violations),
-      unevaluated: verdicts.flatMap((verdict) => verdict.unevaluated),
-    };
+    const violations = verdicts.flatMap((verdict) => verdict.violations);
+    const unevaluated = verdicts.flatMap((verdict) => verdict.unevaluated);
+    if (!mayNeverRun(seen.owner)) return { violations, unevaluated };
+    const ifRun = violations.map(
+      (it) => `whether this cluster without pools has a node, on which it would fail: ${it}`,
+    );
+    return { violations: [], unevaluated: [...ifRun, ...unevaluated] };
   }
 
   /** The engine checks a setting's type but not its name, and a misspelt `registries` would allow them all. */

@@ -25,6 +25,13 @@ export function listedFacts(owner: Owner | undefined, { type, name }: Omit<Ident
   return owner?.facts.children?.find((child) => child.type === type && child.name === name);
 }
 
+/** Whether `owner` is, or is under, what an `EksCluster` with only Fargate profiles keeps ready for other nodes. */
+export function mayNeverRun(owner: Owner | undefined): boolean {
+  if (owner?.type !== "longshore:kubernetes:NodeContainer") return owner !== undefined && mayNeverRun(owner.outer);
+  const { type, facts } = owner.outer ?? {};
+  return type === "longshore:eks:EksCluster" && Boolean(facts?.targets?.every((it) => it.startsWith("eksFargate:")));
+}
+
 /** Finds the component that a resource belongs to. The engine always shows the pack a parent before its children. */
 export class Owners {
   private readonly byUrn = new Map<string, Owner | undefined>();

@@ -32,6 +32,25 @@ async function judged(program: () => unknown, allowSkips: boolean) {
   return { warnings, violations: runPack(shownOf(run), config, "required-daemons").violations };
 }
 
+describe("The policy pack on a DaemonSet that mounts the runtime's socket", () => {
+  const daemon = { ...agent("eksFargate"), binds: ["/run/containerd/containerd.sock"] };
+  const verdictOn = async (args: object, withParents = false) =>
+    runPack(shownOf(await deploy(eks(daemon, args)), { withParents }), {}, "docker-socket");
+
+  for (const withParents of [true, false]) {
+    it(`only tells of it where all is on Fargate, ${withParents ? "by parent" : "by name"}`, async () => {
+      const { violations, unevaluated } = await verdictOn(profileOf("jobs"), withParents);
+      assert.deepEqual(violations, []);
+      assert.match(unevaluated.join(), /has a node, on which it would fail: .*holds the runtime's socket/);
+    });
+  }
+
+  it("refuses it on a cluster with a pool, or with no profile", async () => {
+    for (const args of [{ pools, ...profileOf("jobs") }, {}])
+      assert.equal((await verdictOn(args)).violations.length, 1);
+  });
+});
+
 describe("A daemon that reaches no target of its cluster", () => {
   for (const [what, program] of Object.entries({
     "ECS without pools, skipping Fargate": ecs(agent("ecsFargate")),
