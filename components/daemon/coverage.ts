@@ -74,9 +74,7 @@ function align(rows: readonly (readonly string[])[]): string[] {
 export function coverageTable(components: readonly Covered[]): string {
   const rows = components.flatMap((component) => component.coverage);
   const daemons = [...new Set(rows.map((row) => row.daemon))];
-  const targets = new Set(
-    components.flatMap(({ targets, coverage }) => [...targets.map(targetLabel), ...coverage.map((row) => row.target)]),
-  );
+  const targets = new Set(components.flatMap((component) => component.targets.map(targetLabel)));
   const vias = new Map(rows.map((row) => [`${row.daemon} ${row.target}`, row.via]));
   const lines = [...targets].map((target) => [target, ...daemons.map((name) => vias.get(`${name} ${target}`) ?? "-")]);
   const skips = new Set(

@@ -71,7 +71,7 @@ export class EksCluster extends Component implements Covered {
   readonly kubeconfig: pulumi.Output<string>;
   /** For your own Kubernetes resources. It waits for access, pools, profiles, add-ons, daemons and manifests. */
   readonly provider: kubernetes.Provider;
-  /** A row for each daemon on each pool and profile. Without pools, `<name>/*` is the nodes that others launch. */
+  /** A row for each daemon on each of its `targets`. */
   readonly coverage: readonly CoverageRow[];
   /** The daemons that the cluster was given. */
   readonly daemons: readonly Daemon[];

@@ -3,7 +3,7 @@ import { reportIdleDaemons } from "../core/idle-daemons";
 import { regionOf } from "../core/lookups";
 import { formerNames } from "../core/renames";
 import type { Scope } from "../core/scope";
-import { type CoverageRow, runsAnywhere } from "../daemon/coverage";
+import { type CoverageRow, runsAnywhere, targetLabel } from "../daemon/coverage";
 import type { Daemon } from "../daemon/define";
 import { daemonPath } from "../daemon/placement";
 import type { BoundIdentity, IdentityRequest, KubernetesConnection } from "../kubernetes/cluster";
@@ -136,9 +136,12 @@ export function createDaemons(
     plan.daemons.filter((daemon) => !runsAnywhere(daemon, rows)),
   );
   scope.report(needingOtherNodes(plan, rows));
+  const targets = plan.targets.map(targetLabel);
   return {
     nodeContainers: Object.fromEntries(onNodes),
     sidecarInjectors: Object.fromEntries(inPods),
-    coverage: plan.daemons.flatMap(({ name }) => rows.filter((row) => row.daemon === name)),
+    coverage: plan.daemons.flatMap(({ name }) =>
+      rows.filter((row) => row.daemon === name && targets.includes(row.target)),
+    ),
   };
 }

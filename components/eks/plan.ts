@@ -63,7 +63,7 @@ function usesKubernetesApi(name: string, plan: ClusterPlan, args: EksClusterArgs
   return injects || hasRouterConfig(plan, args) || plan.manifests.objects.length > 0;
 }
 
-/** With profiles, there may never be a node. So those are then no target, and have rows only where a daemon runs. */
+/** With profiles, there may never be a node. So those nodes are then no target that a daemon must reach. */
 function withOtherNodes({ name, waivers }: Scope, plan: ClusterPlan, args: EksClusterArgs): ClusterPlan {
   const hasProfiles = plan.profiles.length > 0;
   const placed = placeOnOtherNodes(plan.daemons, {
@@ -79,7 +79,7 @@ function withOtherNodes({ name, waivers }: Scope, plan: ClusterPlan, args: EksCl
   return {
     ...plan,
     onNodes: placed.daemons,
-    otherNodes: { ...placed, rows: placed.rows.filter(({ via }) => !hasProfiles || via !== "skipped") },
+    otherNodes: placed,
     targets: hasProfiles ? plan.targets : [otherNodesTarget(name)],
   };
 }

@@ -15,7 +15,9 @@ const PROGRAMS = {
   kubernetes: (daemons: Daemon[]) => new EksCluster("platform", { ...eks, pools, daemons }),
   eksFargate: (daemons: Daemon[]) => {
     const selectors = [{ namespace: "jobs" }, { namespace: "kube-system" }];
-    return new EksCluster("platform", { ...eks, fargateProfiles: { jobs: { selectors } }, daemons });
+    // They would get a DaemonSet too, whose text could pass for the sidecar's.
+    const inPods = daemons.map((daemon) => ({ ...daemon, on: { ...daemon.on, kubernetes: { skip: "no nodes" } } }));
+    return new EksCluster("platform", { ...eks, fargateProfiles: { jobs: { selectors } }, daemons: inPods });
   },
   docker: (daemons: Daemon[]) => new DockerHost("edge", { address: "ssh://ops@edge.example.com", daemons }),
 } satisfies Record<TargetKind, unknown>;

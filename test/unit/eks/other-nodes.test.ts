@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
-import { coverageReport, presets } from "../../../components";
+import { presets } from "../../../components";
 import type { Deployment } from "../support/deploy";
 import { assertOrder, deployed, GENERAL, JOBS, trustOf } from "./support";
 
@@ -25,9 +25,8 @@ describe("The daemons of an EksCluster without pools", () => {
 
   it("get it beside their sidecars, and it stays off Fargate's nodes", async () => {
     const run = await deployed({ ...FARGATE, daemons: [agent] }, { preview: true });
-    assert.deepEqual(rowsOf(run), ["kubernetes:platform/* daemon-set", "eksFargate:platform/jobs sidecar"]);
+    assert.deepEqual(rowsOf(run), ["eksFargate:platform/jobs sidecar"]);
     assert.match(JSON.stringify(run.one("DaemonSet").inputs), /compute-type","operator":"NotIn","values":\["fargate"/);
-    assert.match(coverageReport([run.result]), /kubernetes:platform\/\* +daemon-set/);
     assert.deepEqual(run.warnings, []);
   });
 
