@@ -186,6 +186,7 @@ export const EKS_RULES = {
     severity: "warning",
     summary:
       "A log daemon's `LOG_RETENTION_DAYS` can lengthen the retention of Fargate pods' logs, but not shorten it.",
+    source: "The log group belongs to the cluster, whose `fargateLogs` sets its retention",
   },
   logRouterSize: {
     id: "eks-log-router-size",
