@@ -4,6 +4,7 @@ import { ProvidedResource } from "../provider/stub";
 import { typeOfVolume, type VolumeInputs, volumeProblems } from "../provider/volume/settings";
 import { refuse } from "../rules/problem";
 import { type HostVolumeArgs, hostVolumeShape } from "./host-volume-args";
+import { identityOf } from "./identity";
 import { propsOf, type Recipe } from "./resource";
 
 /** The provider is given secrets unmarked, so it is told whether there are any. */
@@ -47,13 +48,16 @@ export class HostVolume extends ProvidedResource {
   readonly volumeId: pulumi.Output<string>;
 
   constructor(name: string, args: HostVolumeArgs, opts?: pulumi.CustomResourceOptions) {
-    super(RECIPE.kind, name, propsOf(RECIPE, name, args, opts), opts);
+    const props = propsOf(RECIPE, name, args, opts);
+    const known = { identity: identityOf(name, opts), resource: props.owner, isPreview: pulumi.runtime.isDryRun() };
+    // A replacement is either the same volume or one of another name, so deleting first could only lose data.
+    super(RECIPE.kind, name, { ...props, ...known }, { ...opts, deleteBeforeReplace: false });
     names.set(this, name);
     this.volumeType = typeOfVolume(args);
     this.volumeId = pulumi.output(args.efs?.fileSystemId ?? args.ebs?.volumeId ?? this.source);
   }
 
-  /** The bind `<source>:<containerPath>[:ro]`, which makes its user depend on this volume. */
+  /** The bind `<source>:<containerPath>[:ro]`, which makes its user depend on this volume. A daemon takes `source` instead. */
   bind(containerPath: string, { readOnly }: BindOptions = {}): pulumi.Output<string> {
     const message = `${JSON.stringify(containerPath)} is not an absolute path without ":". Give one such as "/data".`;
     const isPath = /^\/[^:]+$/.test(containerPath);

@@ -3,6 +3,9 @@ import { posix } from "node:path";
 import type { Problem } from "../rules/problem";
 import { isUnknown } from "../rules/unknown";
 
+/** Lists the addresses of hosts that no longer exist, whose resources are dropped from state without contact. */
+export const GONE_HOSTS = "LONGSHORE_GONE_HOSTS";
+
 /** `HostConnection`, with its values resolved. */
 export interface Connection {
   address: string;

@@ -1,16 +1,16 @@
 // What every kind of resource on a host shares.
-import { type Connection, connectionProblems } from "./connection";
+import { type Connection, connectionProblems, GONE_HOSTS } from "./connection";
+import { ifAnswered } from "./engine";
 import { changedFields, hasUnknown, type ResourceKind } from "./kind";
 import { warn } from "./report";
-
-/** Lists the addresses of hosts that no longer exist, whose resources are dropped from state without contact. */
-export const GONE_HOSTS = "LONGSHORE_GONE_HOSTS";
 
 /** In the inputs and the state of everything on a host. */
 export interface OnHost {
   host: Connection;
   /** Stands for the stack and the resource, so that a repeated `create` knows its own work on the host. */
   owner: string;
+  /** Given to the `check` of kinds that need to know it, which leaves it out of the inputs. */
+  isPreview?: boolean;
 }
 
 /** A kind whose `diff` leaves the connection aside. */
@@ -19,7 +19,19 @@ export interface HostKind<Inputs, State> extends ResourceKind<Inputs, State> {
   isThere(state: State): Promise<boolean>;
 }
 
-function isGone({ address }: Connection): boolean {
+/** How the program reaches each host now, by the address that state has for it. */
+const programConnections = new Map<string, Connection>();
+
+/** A resource that is replaced or removed gets no update, so its state may hold a key that no longer works. */
+async function latestConnection(stored: Connection): Promise<Connection> {
+  const latest = programConnections.get(stored.address) ?? stored;
+  const isUsable =
+    changedFields(stored, latest, ["address", "ssh", "tls", "sudo"]).length > 0 &&
+    (await ifAnswered(latest, async () => true));
+  return isUsable ? { ...latest, root: stored.root } : stored;
+}
+
+export function isGone({ address }: Connection): boolean {
   return (process.env[GONE_HOSTS] ?? "").split(",").some((listed) => listed.trim() === address);
 }
 
@@ -37,12 +49,14 @@ export function onHost<Inputs extends OnHost, State extends OnHost>(
     async check(inputs, previous) {
       const problems = connectionProblems(inputs.host);
       if (problems.length > 0) return { problems };
+      programConnections.set(inputs.host.address, inputs.host);
       // A resource that is renamed, or whose stack is, stays the owner of what it made.
       const owned = { ...inputs, owner: previous.owner ?? inputs.owner };
       return { inputs: owned, ...(await kind.check(owned, previous)) };
     },
     async diff(state, inputs) {
       if (await hasMoved(state, inputs.host)) return { updates: [], replaces: ["host"] };
+      if (state.host.address !== inputs.host.address) programConnections.set(state.host.address, inputs.host);
       const { updates, replaces } = await kind.diff(state, inputs);
       return { updates: [...updates, ...changedFields<OnHost>(state, inputs, ["host"])], replaces };
     },
@@ -51,7 +65,7 @@ export function onHost<Inputs extends OnHost, State extends OnHost>(
     update: (state, inputs) => kind.update(state, inputs),
     async delete(state) {
       if (isGone(state.host)) return warn(`${GONE_HOSTS} lists ${state.host.address}, so nothing is removed from it.`);
-      return kind.delete(state);
+      return kind.delete({ ...state, host: await latestConnection(state.host) });
     },
   };
 }

@@ -1,7 +1,7 @@
 // Seeded faults against the real engine. For a long run, set LONGSHORE_FAULT_ROUNDS (rounds that call the provider
 // directly), LONGSHORE_FAULT_PULUMI_ROUNDS and LONGSHORE_FAULT_SEED. Round n has the seed LONGSHORE_FAULT_SEED + n.
 import assert from "node:assert/strict";
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { eventually } from "../sandbox";
@@ -11,6 +11,7 @@ import { captureMessages } from "../unit/provider/support/managed";
 import { FAULTS } from "./faults/faults";
 import { type Command, DirectStack, type FaultStack, type Plan, PulumiStack } from "./faults/stacks";
 import { AWKWARD, unique, useRig } from "./hosts/rig";
+import { randomFrom } from "./support/random";
 
 type Fault = keyof typeof FAULTS;
 
@@ -20,11 +21,6 @@ const ALL_FAULTS = Object.keys(FAULTS) as Fault[];
 const DIRECT_FAULTS = ALL_FAULTS.filter((fault) => fault !== "pulumi is killed");
 const PULUMI_FAULTS: Fault[] = ["pulumi is killed", ...ALL_FAULTS];
 const PHASES = ["update", "create", "delete"] as const;
-
-function randomFrom(seed: number): () => number {
-  let draws = 0;
-  return () => createHash("sha256").update(`${seed} ${draws++}`).digest().readUInt32BE() / 2 ** 32;
-}
 
 describe("Faults on a real host", () => {
   const rig = useRig();

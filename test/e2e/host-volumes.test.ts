@@ -50,7 +50,7 @@ describe("HostVolume on the real engine", () => {
     await task.up();
     const { dockerVolumeName: name } = task.state;
     made.push(name);
-    assert.equal(await task.up({ scope: "shared", name }), "replace");
+    assert.equal(await task.up({ scope: "shared", name }), "update");
     await task.destroy();
     assert.ok(await rig.volume(name));
   });

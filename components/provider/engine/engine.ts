@@ -1,7 +1,9 @@
 // The Docker Engine API of one host.
 
 import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { finished } from "node:stream/promises";
 import type Modem from "docker-modem";
 import type Docker from "dockerode";
 import { normalPlatform } from "../archive/platform";
@@ -44,6 +46,7 @@ export interface RequestOptions {
 
 interface Dialled extends Omit<RequestOptions, "timeoutSeconds"> {
   file?: Readable;
+  isStream?: boolean;
   abortSignal: AbortSignal;
 }
 
@@ -100,7 +103,7 @@ export class Engine {
     this.modem = modemOver(agent);
   }
 
-  private dial<T>(method: string, path: string, { query, body, file, abortSignal }: Dialled): Promise<T> {
+  private dial<T>(method: string, path: string, { query, body, file, isStream, abortSignal }: Dialled): Promise<T> {
     return new Promise((resolve, reject) => {
       abortSignal.addEventListener("abort", () => reject(abortSignal.reason));
       const options = body && { _body: body };
@@ -111,7 +114,7 @@ export class Engine {
         options,
         file,
         abortSignal,
-        isStream: Boolean(file),
+        isStream,
         statusCodes: SUCCESS,
       };
       // With no options of its own to add, docker-modem drops the last character of a path that has a query.
@@ -175,6 +178,22 @@ export class Engine {
     return this.send(method, `/v${this.facts.apiVersion}${path}`, options);
   }
 
+  /** A reply that is not one JSON value. The log of a container with no terminal is multiplexed. */
+  text(path: string, query: Record<string, string>, isMultiplexed = false): Promise<string> {
+    return this.watched(`GET ${path}`, DEFAULT_TIMEOUT_SECONDS, async ({ signal: abortSignal }) => {
+      const reply = await this.dial<Readable>("GET", `/v${this.facts.apiVersion}${path}`, {
+        query,
+        isStream: true,
+        abortSignal,
+      });
+      const plain = new PassThrough();
+      if (isMultiplexed) this.modem.demuxStream(reply, plain, plain);
+      else reply.on("data", (chunk) => plain.write(chunk));
+      await finished(reply).catch((error) => Promise.reject(failureOf(error)));
+      return text(plain.end());
+    });
+  }
+
   /** Streams an archive to `docker load`. The limit is on time in which neither side sends anything. */
   load(archive: Chunks, stallSeconds: number): Promise<void> {
     return this.watched("loading the image", stallSeconds, async (abort, progressed) => {
@@ -196,7 +215,7 @@ export class Engine {
       const file = Readable.from(watch(), { objectMode: false });
       let reply: Readable | undefined;
       try {
-        const options = { query: { quiet: "0" }, file, abortSignal: abort.signal };
+        const options = { query: { quiet: "0" }, file, isStream: true, abortSignal: abort.signal };
         reply = await this.dial<Readable>("POST", `/v${this.facts.apiVersion}/images/load`, options);
         for await (const line of createInterface({ input: reply })) {
           progressed();

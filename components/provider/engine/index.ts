@@ -1,6 +1,7 @@
 // The way to a host. All resources that reach it alike share one set of connections.
 import { type Address, type Connection, parseAddress } from "../connection";
 import { shortDigest } from "../digest";
+import { hasUnknown } from "../kind";
 import { dial, EngineAgent } from "./agent";
 import { Engine } from "./engine";
 import { Readiness } from "./readiness";
@@ -59,6 +60,15 @@ export function withEngine<T>(connection: Connection, work: (engine: Engine) => 
   link.engine ??= engineOf(connection, link.ssh);
   const { client, ready } = link.engine;
   return ready.run(connection.connectTimeoutSeconds, () => work(client));
+}
+
+/** Asks without waiting, for when a host that does not answer yet, or is not known yet, is no fault. */
+export async function ifAnswered<T>(
+  connection: Connection,
+  ask: (engine: Engine) => Promise<T>,
+): Promise<T | undefined> {
+  if (hasUnknown(connection)) return undefined;
+  return withEngine({ ...connection, connectTimeoutSeconds: 0 }, ask).catch(() => undefined);
 }
 
 /** Runs `work` with a shell on the host's machine. It must be safe to repeat, which a lost connection makes it do. */

@@ -1,6 +1,6 @@
 // Waits for a host that is still booting, and repeats what a lost connection interrupted.
 import { setTimeout as sleep } from "node:timers/promises";
-import { GONE_HOSTS } from "../on-host";
+import { GONE_HOSTS } from "../connection";
 import { say } from "../report";
 import { ConnectionError, EngineError, StoppingError } from "./errors";
 
@@ -13,18 +13,27 @@ const STOPPING_PAUSE_MS = 1000;
 const SLOW_FAILURE_MS = 5000;
 const SLOW_FAILURE_HOLDS_MS = 30_000;
 
+/** State holds the keys that a resource was last deployed with, and only the program can bring it new ones. */
+const IF_CHANGED =
+  "If a key has changed, run `pulumi up` with the new one, without --refresh and with the host's daemons and other " +
+  "resources still in the program: refresh and destroy use the one in state.";
+
 /** Failures that waiting will not mend, or not for long: a new machine may get its keys a moment after sshd starts. */
 const KNOWN_FAILURES = [
   {
     pattern: /Host key verification failed/,
     seconds: 0,
-    fix: "Give the host's key in ssh.knownHosts, or add it to your known_hosts file.",
+    fix: `Check the host's key, and give it in ssh.knownHosts or add it to your known_hosts file. ${IF_CHANGED}`,
   },
-  { pattern: /Permission denied \(/, seconds: 10, fix: "Check the user and the key. A key cannot have a passphrase." },
+  {
+    pattern: /Permission denied \(/,
+    seconds: 10,
+    fix: `Check the user and the key. A key cannot have a passphrase. ${IF_CHANGED}`,
+  },
   {
     pattern: /certificate|SSL routines|:PEM routines|DECODER|key values mismatch|to an HTTPS server/i,
     seconds: 0,
-    fix: "Check tls.ca, tls.cert and tls.key, and that the engine's certificate names this address.",
+    fix: `Check tls.ca, tls.cert and tls.key, and that the engine's certificate names this address. ${IF_CHANGED}`,
   },
   { pattern: /EACCES/, seconds: 0, fix: "Give this account access to the socket, as the docker group does." },
   { pattern: /^ssh cannot be run/, seconds: 0, fix: "Install OpenSSH's client." },

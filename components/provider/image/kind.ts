@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { ArchiveError } from "../archive";
 import { normalPlatform } from "../archive/platform";
-import { type Engine, withEngine } from "../engine";
+import { type Engine, ifAnswered, withEngine } from "../engine";
 import { hasUnknown, type ResourceKind } from "../kind";
 import { type OnHost, onHost } from "../on-host";
 import { say } from "../report";
@@ -38,19 +38,14 @@ function claimOf({ reference, owner, configDigest, nonce, tagWasThere, imageId }
   return { tag: reference, owner, config: configMark(configDigest), nonce, found: tagWasThere, imageId };
 }
 
-/** For previews, in which a host that does not answer yet is no fault. */
-async function ifAnswered<T>({ host }: OnHost, ask: (engine: Engine) => Promise<T>): Promise<T | undefined> {
-  return hasUnknown(host) ? undefined : withEngine({ ...host, connectTimeoutSeconds: 0 }, ask).catch(() => undefined);
-}
-
 /** Lets a preview refuse the wrong architecture. */
 async function platformIfKnown(settings: ImageSettings): Promise<string | undefined> {
-  return settings.platform ?? ifAnswered(settings, async ({ facts }) => facts.platform);
+  return settings.platform ?? ifAnswered(settings.host, async ({ facts }) => facts.platform);
 }
 
 /** The id that the host has for an image. In the containerd store it is not the digest of the config. */
 async function idOnHost(settings: ImageSettings, tag: string, configDigest: string): Promise<string> {
-  const claims = claimsOn(tag, (await ifAnswered(settings, listTags)) ?? new Map());
+  const claims = claimsOn(tag, (await ifAnswered(settings.host, listTags)) ?? new Map());
   const own = claims.find(({ owner, config }) => owner === settings.owner && config === configMark(configDigest));
   return own?.imageId ?? configDigest;
 }

@@ -1,7 +1,7 @@
 // The volumes of an engine.
 import { type Engine, EngineError, unless } from "../engine";
 import { listContainers, nameOf } from "../engine/containers";
-import { OWNER_LABEL, specOf, type VolumeInputs } from "./settings";
+import { OWNER_LABEL, SUFFIX_LENGTH, specOf, taskNamePrefix, type VolumeInputs } from "./settings";
 
 /** A volume as the engine describes it. */
 export interface Volume {
@@ -21,6 +21,12 @@ export function inspectVolume(
   return engine.request<Volume>("GET", `/volumes/${name}`, { timeoutSeconds }).catch(unless(404));
 }
 
+/** The volumes that were made as task volumes, but for those of EFS, which have no label. */
+export async function listTaskVolumes(engine: Engine): Promise<Volume[]> {
+  const query = { filters: JSON.stringify({ label: [OWNER_LABEL] }) };
+  return (await engine.request<{ Volumes?: Volume[] | null }>("GET", "/volumes", { query })).Volumes ?? [];
+}
+
 /** A driver may quote its options back. */
 function withoutSecrets(message: string, inputs: VolumeInputs): string {
   if (!inputs.hasSecrets) return message;
@@ -31,10 +37,14 @@ function withoutSecrets(message: string, inputs: VolumeInputs): string {
 }
 
 /** The volume of that name, which the engine leaves as it is if there is one already. */
-export async function createVolume(engine: Engine, name: string, inputs: VolumeInputs): Promise<Volume> {
+export async function createVolume(
+  engine: Engine,
+  name: string,
+  inputs: VolumeInputs,
+  owner?: string,
+): Promise<Volume> {
   const { driver, options, labels } = specOf(inputs);
-  const owner = inputs.scope === "task" && !inputs.efs ? { [OWNER_LABEL]: inputs.owner } : {};
-  const body = { Name: name, Driver: driver, DriverOpts: options, Labels: { ...labels, ...owner } };
+  const body = { Name: name, Driver: driver, DriverOpts: options, Labels: { ...labels, [OWNER_LABEL]: owner } };
   try {
     return await engine.request<Volume>("POST", "/volumes/create", { body, timeoutSeconds: inputs.timeoutSeconds });
   } catch (error) {
@@ -79,7 +89,14 @@ export function differences(volume: Volume, inputs: VolumeInputs): Record<string
   );
 }
 
-/** Whether the resource made this task volume. An EFS volume has no label, and is known by its name and options. */
+/** Whether a resource with these inputs can use `volume` as it is. */
+export function suits(volume: Volume, inputs: VolumeInputs): boolean {
+  if (inputs.scope === "shared") return volume.Name === inputs.name;
+  const isNamed = !inputs.ebs && volume.Name.slice(0, -SUFFIX_LENGTH) === taskNamePrefix(inputs);
+  return isNamed && Object.keys(differences(volume, inputs)).length === 0;
+}
+
+/** Whether this is still the task volume that state names. An EFS volume has no label, and is known by its name and options. */
 export function isOwn(volume: Volume, inputs: VolumeInputs): boolean {
   const isMarked = inputs.efs !== undefined || volume.Labels?.[OWNER_LABEL] === inputs.owner;
   return isMarked && Object.keys(differences(volume, inputs)).length === 0;

@@ -1,11 +1,23 @@
 import { randomBytes } from "node:crypto";
-import { type Engine, withEngine } from "../engine";
+import { UNKNOWN } from "../../rules/unknown";
+import { type Claim, dropClaims, listClaims } from "../claims";
+import { type Engine, ifAnswered, withEngine } from "../engine";
 import { type Change, changedFields, hasUnknown, type ResourceKind } from "../kind";
 import { onHost } from "../on-host";
-import { warn } from "../report";
-import { createVolume, differences, inspectVolume, isOwn, removeVolume, type Volume } from "./docker-volumes";
-import { ebsSource, specOf, taskNamePrefix, taskVolumeName, type VolumeInputs, volumeProblems } from "./settings";
-import { isTakenOver, type Want, want } from "./wanted";
+import { say, warn } from "../report";
+import { differences, inspectVolume, isOwn, removeVolume, suits, type Volume } from "./docker-volumes";
+import { heldVolumes, holdersOf, isShared, takeOver } from "./holders";
+import { sharedVolume, taskVolume } from "./provide";
+import { announceLoss, foresee, isAwaited, isUnannounced, noteCreated } from "./replacement";
+import {
+  ebsSource,
+  OWNER_LABEL,
+  specOf,
+  taskNamePrefix,
+  taskVolumeName,
+  type VolumeInputs,
+  volumeProblems,
+} from "./settings";
 
 /** What a preview can know of the outputs. An EBS volume has no Docker name. */
 interface Names {
@@ -13,87 +25,121 @@ interface Names {
   source?: string;
 }
 
-interface VolumeState extends VolumeInputs, Names, Want {
+type Inputs = VolumeInputs & Names;
+
+interface VolumeState extends Inputs {
   mountpoint?: string;
+  nonce?: string;
   /** The settings in which a shared volume differs from what is asked for. */
   differs?: string[];
+  /** Whether a refresh found that the host does not name this resource as the task volume's holder. */
+  isUnclaimed?: true;
 }
 
-const SETTINGS = ["autoprovision", "matchFullConfig", "timeoutSeconds", "hasSecrets", "task", "name"] as const;
+const SETTINGS = [
+  "autoprovision",
+  "matchFullConfig",
+  "timeoutSeconds",
+  "hasSecrets",
+  "task",
+  "name",
+  "identity",
+] as const;
 
-function namesOf(inputs: VolumeInputs): Names {
-  const { host, ...settings } = inputs;
+/** Before a replacement, Pulumi checks the inputs again without the old ones. These are from the first check, by resource. */
+const replaced = new Map<string | undefined, Partial<Inputs>>();
+
+const named = (name: string | undefined): Names => ({ dockerVolumeName: name, source: name });
+
+/** The names of a volume that is yet to be made. */
+function newNames(inputs: VolumeInputs): Names {
+  const { host, identity, ...settings } = inputs;
   if (inputs.ebs) return hasUnknown(inputs.ebs) ? {} : { source: ebsSource(inputs) };
-  if (inputs.scope === "task" && (inputs.hasSecrets || hasUnknown(settings))) return {};
-  const name = inputs.scope === "shared" ? inputs.name : taskVolumeName(inputs);
-  return { dockerVolumeName: name, source: name };
+  if (inputs.scope === "shared") return named(inputs.name);
+  if (inputs.hasSecrets || hasUnknown(settings)) return {};
+  return named(hasUnknown(identity) ? UNKNOWN : taskVolumeName(inputs));
 }
 
-function stateOf(engine: Engine, inputs: VolumeInputs, volume: Volume): VolumeState {
+/** The preview of an update shows these as outputs, and a wrong name would show the volume's containers as replaced. */
+async function presentNames(inputs: VolumeInputs, previous: Partial<Inputs>): Promise<Names> {
+  if (inputs.ebs || inputs.scope === "shared") return newNames(inputs);
+  const isUpdated = changedFields<Partial<Inputs>>(previous, inputs, [...SETTINGS, "host"]).length > 0;
+  const holder = previous.identity ?? previous.owner;
+  const held = isUpdated ? await ifAnswered(inputs.host, (engine) => heldVolumes(engine, [holder])) : undefined;
+  return named(held?.find((volume) => suits(volume, inputs))?.Name ?? previous.dockerVolumeName);
+}
+
+async function checked({ isPreview = false, ...given }: Inputs, previous: Partial<Inputs>): Promise<Inputs> {
+  const inputs = { ...given, identity: given.identity ?? given.owner };
+  if (previous.owner !== undefined) {
+    if (inputs.resource !== undefined) replaced.set(inputs.resource, previous);
+    return { ...inputs, ...(await presentNames(inputs, previous)) };
+  }
+  const { identity, owner, host = inputs.host } = replaced.get(inputs.resource) ?? {};
+  const successor = { ...inputs, formerly: identity ?? owner };
+  const kept = await foresee(successor, host.address === inputs.host.address ? inputs.host : host, isPreview);
+  return { ...successor, ...(kept === undefined ? newNames(inputs) : named(kept)) };
+}
+
+function stateOf(inputs: VolumeState, volume: Volume): VolumeState {
   const differs = inputs.autoprovision ? Object.keys(differences(volume, inputs)) : [];
-  const { Name, Mountpoint } = volume;
-  return {
-    ...inputs,
-    dockerVolumeName: Name,
-    source: Name,
-    mountpoint: Mountpoint,
-    engineId: engine.facts.id,
-    differs,
-  };
+  const owner = (inputs.scope === "task" && volume.Labels?.[OWNER_LABEL]) || inputs.owner;
+  return { ...inputs, ...named(volume.Name), mountpoint: volume.Mountpoint, differs, owner };
 }
 
-async function taskVolume(engine: Engine, inputs: VolumeInputs): Promise<Volume> {
-  for (let attempt = 0; ; attempt++) {
-    const name = taskVolumeName(inputs, attempt);
-    const found = await inspectVolume(engine, name, inputs);
-    if (found === undefined) return createVolume(engine, name, inputs);
-    if (isOwn(found, inputs)) return found;
-    if (!inputs.hasSecrets)
-      warn(`The volume ${name} on ${engine.label} was made by something else, and is left alone.`);
-  }
-}
-
-async function sharedVolume(engine: Engine, inputs: VolumeInputs): Promise<Volume> {
-  const { name, autoprovision, matchFullConfig } = inputs;
-  const subject = `The shared volume ${name} on ${engine.label}`;
-  const found = await inspectVolume(engine, name, inputs);
-  if (!autoprovision) {
-    if (found) return found;
-    throw new Error(`${subject} does not exist. Create it, or set autoprovision.`);
-  }
-  // Another stack may create it first, so the engine's answer is compared too.
-  const volume = found ?? (await createVolume(engine, name, inputs));
-  const differing = differences(volume, inputs);
-  const how = `${subject} has ${Object.values(differing).join(", and ")}. A shared volume is never re-created`;
-  if (Object.keys(differing).length === 0) return volume;
-  if (differing.driver !== undefined || matchFullConfig)
-    throw new Error(`${how}: match its settings, or use another name.`);
-  warn(`${how}, so it is used as it is.`);
-  return volume;
-}
-
-async function provide(inputs: VolumeInputs, nonce: string | undefined): Promise<VolumeState> {
-  if (inputs.ebs) return { ...inputs, source: ebsSource(inputs), mountpoint: ebsSource(inputs) };
-  const state = await withEngine(inputs.host, async (engine) =>
-    stateOf(engine, inputs, await (inputs.scope === "shared" ? sharedVolume : taskVolume)(engine, inputs)),
+async function provide(inputs: VolumeInputs, nonce = ""): Promise<VolumeState> {
+  if (inputs.ebs) return { ...inputs, source: ebsSource(inputs), mountpoint: ebsSource(inputs), nonce };
+  const volume = await withEngine(inputs.host, (engine) =>
+    inputs.scope === "shared" ? sharedVolume(engine, inputs) : taskVolume(engine, inputs, nonce),
   );
-  want({ ...state, nonce });
-  return { ...state, nonce };
+  return stateOf({ ...inputs, nonce }, volume);
 }
 
-async function read(state: VolumeState): Promise<VolumeState | undefined> {
+function claimOf({ dockerVolumeName: subject = "", identity: holder = "", nonce = "" }: VolumeState): Claim {
+  return { subject, holder, nonce };
+}
+
+async function read({ isUnclaimed: _, ...state }: VolumeState): Promise<VolumeState | undefined> {
   const name = state.dockerVolumeName;
   if (name === undefined) return state;
   return withEngine(state.host, async (engine) => {
     const volume = await inspectVolume(engine, name, state);
-    return volume && (state.scope === "shared" || isOwn(volume, state)) ? stateOf(engine, state, volume) : undefined;
+    if (state.scope === "shared") return volume && stateOf(state, volume);
+    if (!volume || !isOwn(volume, state)) return void (await dropClaims(engine, [claimOf(state)]));
+    const isOther = ({ holder, nonce }: Claim): boolean => holder !== state.identity || nonce !== state.nonce;
+    const isUnclaimed = state.identity && holdersOf(volume, await listClaims(engine, name)).some(isOther);
+    return { ...stateOf(state, volume), ...(isUnclaimed && { isUnclaimed }) };
   });
+}
+
+/** Removes a task volume, unless another resource has claimed it or its loss would come as a surprise. */
+async function release(engine: Engine, name: string, state: VolumeState): Promise<void> {
+  const [volume, claims] = await Promise.all([inspectVolume(engine, name, state), listClaims(engine, name)]);
+  const others = claims.filter(({ nonce }) => nonce !== state.nonce);
+  const subject = `The volume ${name} on ${engine.label}`;
+  if (others.some(isShared)) say(`${subject} has been used as a shared volume, and stays.`);
+  else if (volume !== undefined && others.length === 0) {
+    if (!isOwn(volume, state)) warn(`${subject} was made by something else, and is left alone.`);
+    else if (state.efs || !isUnannounced(name, state)) await removeVolume(engine, name, state);
+    else {
+      const fix = 'Use it again with scope: "shared" and that name, or remove it with `docker volume rm`.';
+      warn(`${subject} stays with its data, as the preview could not tell that its replacement is empty. ${fix}`);
+    }
+  }
+  await dropClaims(
+    engine,
+    claims.filter((claim) => !others.includes(claim)),
+  );
 }
 
 function changeOf(state: VolumeState, inputs: VolumeInputs): Change {
   const updates = changedFields<VolumeInputs>(state, inputs, SETTINGS);
   const kindChanges = changedFields<VolumeInputs>(state, inputs, ["scope"]);
-  if (kindChanges.length > 0) return { updates, replaces: kindChanges };
+  if (state.isUnclaimed) updates.push("identity");
+  if (kindChanges.length > 0) {
+    const isKept = inputs.scope === "shared" && inputs.name === state.dockerVolumeName;
+    return isKept ? { updates: [...updates, ...kindChanges], replaces: [] } : { updates, replaces: kindChanges };
+  }
   if (state.ebs || inputs.ebs) {
     const changes = changedFields<VolumeInputs>(state, inputs, ["ebs"]);
     return state.ebs && inputs.ebs
@@ -114,35 +160,49 @@ function changeOf(state: VolumeState, inputs: VolumeInputs): Change {
   return { updates: [...updates, ...changes, ...refused], replaces: state.name === inputs.name ? [] : ["name"] };
 }
 
-export const hostVolume: ResourceKind<VolumeInputs & Names, VolumeState> = onHost<VolumeInputs & Names, VolumeState>({
-  async check(inputs) {
+const volumeOnHost = onHost<Inputs, VolumeState>({
+  async check(inputs, previous) {
     const problems = volumeProblems(inputs);
-    return problems.length > 0 ? { problems } : { inputs: { ...inputs, ...namesOf(inputs) } };
+    return problems.length > 0 ? { problems } : { inputs: await checked(inputs, previous) };
   },
-  async diff(state, inputs) {
-    const change = changeOf(state, inputs);
-    if (change.replaces.length === 0) want(state);
-    return change;
-  },
+  diff: async (state, inputs) => changeOf(state, inputs),
   async create(inputs) {
     const state = await provide(inputs, randomBytes(6).toString("hex"));
-    return { id: state.dockerVolumeName ?? inputs.name, state };
+    const id = state.dockerVolumeName ?? inputs.name;
+    noteCreated(id, state);
+    return { id, state };
   },
   read,
   isThere: async (state) => (await read(state)) !== undefined,
   async update(state, inputs) {
     if (inputs.ebs || inputs.scope === "shared") return provide(inputs, state.nonce);
-    const { dockerVolumeName, source, mountpoint, engineId, differs, owner, nonce } = state;
-    return { ...inputs, dockerVolumeName, source, mountpoint, engineId, differs, owner, nonce };
+    const { dockerVolumeName, source, mountpoint, differs, owner, nonce } = state;
+    const updated = { ...inputs, dockerVolumeName, source, mountpoint, differs, owner, nonce };
+    if (state.isUnclaimed || state.identity !== inputs.identity) {
+      await withEngine(inputs.host, (engine) => takeOver(engine, claimOf(updated)));
+    }
+    return updated;
   },
   async delete(state) {
     const name = state.dockerVolumeName;
-    if (name === undefined || state.scope === "shared" || isTakenOver(state)) return;
-    await withEngine(state.host, async (engine) => {
-      const volume = await inspectVolume(engine, name, state);
-      if (volume === undefined) return;
-      if (isOwn(volume, state)) return removeVolume(engine, name, state);
-      warn(`The volume ${name} on ${engine.label} was made by something else, and is left alone.`);
-    });
+    if (name === undefined || state.scope === "shared" || isAwaited(name)) return;
+    await withEngine(state.host, (engine) => release(engine, name, state));
   },
 });
+
+export const hostVolume: ResourceKind<Inputs, VolumeState> = {
+  ...volumeOnHost,
+  async diff(state, inputs) {
+    const change = await volumeOnHost.diff(state, inputs);
+    const { dockerVolumeName: name, scope, efs, host } = state;
+    if (change.replaces.length > 0 && name !== undefined && scope === "task" && !efs) {
+      const isCertain = !hasUnknown(change.replaces.map((field) => inputs[field as keyof Inputs]));
+      announceLoss(
+        name,
+        host,
+        `a change of ${change.replaces.join(" and ")}${isCertain ? "" : ", if there is one,"} replaces it`,
+      );
+    }
+    return change;
+  },
+};

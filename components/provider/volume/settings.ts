@@ -11,6 +11,8 @@ export const OWNER_LABEL = "longshore.owner";
 const EBS_MOUNTS = "/mnt/ecs/ebs";
 const NAME = /^[a-zA-Z0-9][\w.-]*$/;
 const LONGEST_NAME = 255;
+/** The hex digits that end a task volume's name. */
+export const SUFFIX_LENGTH = 20;
 
 /** `HostVolumeArgs`, with its values resolved. */
 export interface VolumeInputs extends OnHost {
@@ -27,6 +29,12 @@ export interface VolumeInputs extends OnHost {
   timeoutSeconds?: number;
   /** Whether an option or a label is a secret, so that none may be shown or go into the name. */
   hasSecrets?: boolean;
+  /** Stands for the resource through renames and replacements. Absent from state until the first update that has one. */
+  identity?: string;
+  /** Stands for the resource's present URN. */
+  resource?: string;
+  /** What the resource that this one replaces was known by. */
+  formerly?: string;
 }
 
 /** What Docker is asked to create. */
@@ -60,13 +68,18 @@ export function taskNamePrefix({ name, task }: VolumeInputs): string {
 }
 
 /**
- * The Docker name of a task volume. Its suffix follows from the resource and its settings, so a preview knows it, a
- * repeated `create` finds it, and a replacement has another. `attempt` counts the names that were taken.
+ * The Docker name of a new task volume. Its suffix follows from the resource and its settings, so a repeated `create` finds
+ * it, and one with other settings has another. `attempt` counts the names that were taken.
  */
 export function taskVolumeName(inputs: VolumeInputs, attempt = 0): string {
   const { driver, options, labels } = specOf(inputs);
   const settings = inputs.hasSecrets ? [] : [options, labels].map((map) => Object.entries(map).sort());
-  return `${taskNamePrefix(inputs)}${shortDigest(20, inputs.owner, driver, settings, attempt)}`;
+  return `${taskNamePrefix(inputs)}${shortDigest(SUFFIX_LENGTH, inputs.identity, driver, settings, attempt)}`;
+}
+
+/** Whether `name` has the form of those that `taskVolumeName` gives. */
+export function isTaskVolumeName(name: string): boolean {
+  return /^ecs-.+-[0-9a-f]{20}$/.test(name);
 }
 
 function nameProblems(inputs: VolumeInputs): Problem[] {
@@ -77,7 +90,7 @@ function nameProblems(inputs: VolumeInputs): Problem[] {
     return { path, message: `${JSON.stringify(value)} is not a name that Docker takes. ${fix}` };
   });
   if (isUnknown(name) || isUnknown(task?.family) || isUnknown(task?.revision)) return problems;
-  const length = scope === "shared" ? name.length : taskNamePrefix(inputs).length + 20;
+  const length = scope === "shared" ? name.length : taskNamePrefix(inputs).length + SUFFIX_LENGTH;
   if (problems.length > 0 || (length >= 2 && length <= LONGEST_NAME)) return problems;
   return [{ path: "name", message: `makes a Docker name of ${length} characters. It must have 2 to ${LONGEST_NAME}.` }];
 }

@@ -1,13 +1,15 @@
 import assert from "node:assert/strict";
 import { efsDriver } from "../../../components/provider/volume/efs";
 import { UNKNOWN } from "../../../components/rules/unknown";
-import { Managed } from "./support/managed";
+import { captureMessages, Managed } from "./support/managed";
 
 const host = { address: "unix:///nonexistent/docker.sock", connectTimeoutSeconds: 0 };
 const volume = (args: object, owner?: string) =>
   new Managed("HostVolume", { host, name: "data", scope: "task", ...args }, owner);
 
 describe("HostVolume's provider", () => {
+  const said = captureMessages();
+
   it("gives the ECS volume plugin its options, in order", () => {
     const efs = { fileSystemId: "fs-1", plugin: true };
     assert.deepEqual(efsDriver(efs), {
@@ -86,6 +88,10 @@ describe("HostVolume's provider", () => {
     ]) {
       assert.deepEqual((await task.provider.diff("id", state, await task.check(change))).replaces, Object.keys(change));
     }
+    assert.match(
+      said.text,
+      new RegExp(`^warning: The volume ${state.source} on .* loses its data, as a change of name`),
+    );
     for (const change of [{ labels: {} }, { owner: "renamed" }, { host: { ...host, sudo: true } }]) {
       assert.deepEqual((await task.provider.diff("id", state, await task.check(change, state))).replaces, []);
     }

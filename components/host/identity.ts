@@ -1,0 +1,29 @@
+// A volume needs an identity that outlasts renames of itself, its parents and its stack. A URN does not, and a new stack
+// can have an old one. Nor does the volume's own state: under `--replace`, Pulumi keeps that from the provider.
+import * as pulumi from "@pulumi/pulumi";
+import { shortDigest } from "../provider/digest";
+
+const TYPE = "pulumi:providers:pulumi";
+
+/** The engine gives each provider a random id and keeps it. Its built-in one needs no plugin and starts no process. */
+class Identity extends pulumi.ProviderResource {
+  constructor(name: string, opts: pulumi.ResourceOptions) {
+    super("pulumi", name, {}, opts);
+  }
+}
+
+const nameOf = (name: string): string => `${name}-identity`;
+
+/** What the identity was called when its resource was called `alias`. */
+function identityAlias(alias: pulumi.URN | pulumi.Unwrap<pulumi.Alias>): pulumi.URN | pulumi.Alias {
+  if (typeof alias === "string") return nameOf(alias.replace(/^((?:.*?::){2}(?:(?:(?!::).)*\$)?).*?::/, `$1${TYPE}::`));
+  const { type, name, ...place } = alias;
+  return { ...place, ...(name !== undefined && { name: nameOf(name) }) };
+}
+
+/** Stands for the resource `name` for as long as it is in its stack. It is unknown in the preview that first has it. */
+export function identityOf(name: string, opts: pulumi.CustomResourceOptions = {}): pulumi.Output<string> {
+  const { parent, dependsOn, protect } = opts;
+  const aliases = opts.aliases?.map((alias) => pulumi.output(alias).apply(identityAlias));
+  return new Identity(nameOf(name), { parent, dependsOn, protect, aliases }).id.apply((id) => shortDigest(16, id));
+}

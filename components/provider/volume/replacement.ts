@@ -1,0 +1,66 @@
+// Says, before a task volume is replaced, what becomes of its data. What was not announced is not discarded.
+import type { Connection } from "../connection";
+import { ifAnswered } from "../engine";
+import { hasUnknown } from "../kind";
+import { warn } from "../report";
+import { suits } from "./docker-volumes";
+import { heldVolumes } from "./holders";
+import { taskNamePrefix, type VolumeInputs } from "./settings";
+
+/** A resource in state. Its nonce tells a replacement from what it replaces. */
+type Made = VolumeInputs & { nonce?: string };
+
+/** The volumes whose loss this command has announced. */
+const announced = new Set<string>();
+/** The volumes that a replacement is about to take over, even if Pulumi deletes the old resource first. */
+const awaited = new Set<string>();
+/** What this command has created, by identity. */
+const created = new Map<string | undefined, Made>();
+
+/** Warns that the replacement of a resource removes its volume. */
+export function announceLoss(name: string, { address }: Connection, why: string): void {
+  const fix = 'To keep it, first deploy the resource with scope: "shared" and that name.';
+  if (!announced.has(name)) warn(`The volume ${name} on ${address} is removed and loses its data, as ${why}. ${fix}`);
+  announced.add(name);
+}
+
+/**
+ * For a resource that Pulumi is about to create, which may be a replacement that `diff` never sees: under `--replace`, or
+ * with a new provider. Announces the loss of each volume that it holds on `host` and will not keep, and names the one it will.
+ */
+export async function foresee(inputs: VolumeInputs, host: Connection, isPreview: boolean): Promise<string | undefined> {
+  const { identity, formerly, name } = inputs;
+  // An identity is unknown only in the preview that makes it.
+  if (hasUnknown(identity) && formerly === undefined) return undefined;
+  const held = await ifAnswered(host, (engine) => heldVolumes(engine, [identity, formerly]));
+  if (held === undefined && isPreview) {
+    const subject = hasUnknown(name) ? "the task volume" : `the task volume "${name}"`;
+    warn(`Its host cannot be asked. If this replaces ${subject} and changes its settings, that loses its data.`);
+  }
+  if (!held?.length) return undefined;
+  const [from, to] = await Promise.all([host, inputs.host].map((at) => ifAnswered(at, async ({ facts }) => facts.id)));
+  const kept = from === to ? held.find((volume) => suits(volume, inputs)) : undefined;
+  for (const volume of held) {
+    if (volume === kept) awaited.add(volume.Name);
+    else announceLoss(volume.Name, host, `its replacement has ${from === to ? "other settings" : "another host"}`);
+  }
+  return kept?.Name;
+}
+
+/** Records a finished `create`, whose claim guards the volume from now on. */
+export function noteCreated(name: string, state: Made): void {
+  created.set(state.identity, state);
+  awaited.delete(name);
+}
+
+export const isAwaited = (name: string): boolean => awaited.has(name);
+
+/** Whether this command has replaced the resource of `state`, with no word of what its volume loses. */
+export function isUnannounced(name: string, state: Made): boolean {
+  // A resource that has no identity yet is linked to its replacement only by the volume's name.
+  const succeeds = (other: Made): boolean =>
+    state.identity === undefined
+      ? other.resource === state.owner || taskNamePrefix(other) === taskNamePrefix(state)
+      : other.identity === state.identity || (other.resource !== undefined && other.resource === state.resource);
+  return !announced.has(name) && [...created.values()].some((other) => other.nonce !== state.nonce && succeeds(other));
+}
