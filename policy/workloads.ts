@@ -129,13 +129,15 @@ function dockerContainer({ props, owner }: Subject): Workload {
       // Docker has no other way in for a secret than a variable.
       return owner?.facts.secretVariables?.includes(name) ? [] : [{ name, value: value.join("="), source }];
     });
+  // A daemon's container is started, and kept running, by its rollout.
+  const isRolledOut = owner?.facts.daemon !== undefined && props.at("start").raw === false;
   const container: Container = {
     source: props,
     image: props.at("image"),
     privileged: [props.at("privileged")],
     addedCapabilities: props.at("capabilities", "adds"),
     memoryLimits: [props.at("memory")],
-    healthChecks: () => (props.at("mustRun").raw === false ? [] : [props.at("healthcheck")]),
+    healthChecks: () => (props.at("mustRun").raw === false && !isRolledOut ? [] : [props.at("healthcheck")]),
     variables,
     daemon: owner?.facts.daemon,
   };

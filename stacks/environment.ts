@@ -1,7 +1,9 @@
 // Builds what a checked config describes.
+import * as pulumi from "@pulumi/pulumi";
 import * as longshore from "../components";
 import { tagsOf } from "../components/container-cluster-plan";
 import { localPath } from "../components/provider/project";
+import { mapLeaves } from "../components/rules/merge";
 import type { ClusterLinks, DaemonConfig, HostConfig, ServiceConfig, StackConfig, TaskLinks } from "./config/shape";
 
 type Named<T> = Record<string, T>;
@@ -15,6 +17,7 @@ export interface Environment {
   services: Named<longshore.EcsService>;
   schedules: Named<longshore.EcsSchedule>;
   hosts: Named<longshore.DockerHost>;
+  fleets: Named<longshore.DockerFleet>;
 }
 
 function each<Settings, Made>(
@@ -31,9 +34,19 @@ function daemonOf(name: string, { preset, ...settings }: DaemonConfig): longshor
 
 function createHost(name: string, settings: HostConfig, daemons: longshore.Daemon[] | undefined): longshore.DockerHost {
   const { volumes, directories, images, ...args } = settings;
-  const host = new longshore.DockerHost(name, { ...args, daemons });
+  // A daemon's volume may name one of the host's as its source. Those are made after the host, as its children.
+  const sourceOf = (key: string): pulumi.Output<string> =>
+    pulumi.output(Promise.resolve().then(() => made[key]?.source ?? key));
+  const linked = (leaf: unknown, path: readonly (string | number)[]): unknown => {
+    const isSource = path.at(-4) === "docker" && path.at(-3) === "volumes" && path.at(-1) === "source";
+    return isSource && typeof leaf === "string" && Object.hasOwn(volumes ?? {}, leaf) ? sourceOf(leaf) : leaf;
+  };
+  const host = new longshore.DockerHost(name, { ...args, daemons: mapLeaves(daemons, linked) as typeof daemons });
   const opts = { parent: host };
-  each(volumes, (key, volume) => new longshore.HostVolume(`${name}-${key}`, { name: key, ...volume, host }, opts));
+  const made = each(
+    volumes,
+    (key, volume) => new longshore.HostVolume(`${name}-${key}`, { name: key, ...volume, host }, opts),
+  );
   each(directories, (key, directory) => new longshore.HostDirectory(`${name}-${key}`, { ...directory, host }, opts));
   each(images, (key, image) => new longshore.ImageTar(`${name}-${key}`, { ...image, host }, opts));
   return host;
@@ -96,5 +109,9 @@ export function createEnvironment(config: StackConfig): Environment {
     services: each(config.services, serviceOf),
     schedules: each(config.schedules, (name, args) => new longshore.EcsSchedule(name, linkTask(args))),
     hosts: each(config.hosts, (name, settings) => createHost(name, settings, daemonsOf(settings.daemons))),
+    fleets: each(config.fleets, (name, args) => {
+      const hosts = each(args.hosts, (_, host) => ({ ...host, daemons: daemonsOf(host.daemons) }));
+      return new longshore.DockerFleet(name, { ...args, hosts, daemons: daemonsOf(args.daemons) });
+    }),
   };
 }

@@ -13,6 +13,7 @@ const KINDS: Record<keyof Environment, string> = {
   services: "EcsService",
   schedules: "EcsSchedule",
   hosts: "DockerHost",
+  fleets: "DockerFleet",
 };
 const HOST_KINDS = { volumes: "HostVolume", directories: "HostDirectory", images: "ImageTar" } as const;
 

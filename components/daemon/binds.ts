@@ -42,6 +42,9 @@ function modesFault(modes: readonly string[]): string | undefined {
 export function bindFault(bind: string): string | undefined {
   const [hostPath = "", containerPath = hostPath, modes, ...rest] = bind.split(":");
   if (rest.length > 0) return 'Write "host:container:mode", with commas between several modes.';
+  if (/^\w[\w.-]+$/.test(hostPath) && containerPath !== hostPath) {
+    return `"${hostPath}" is not an absolute path. Start it with "/", or mount a Docker volume in on.docker.volumes.`;
+  }
   const fault = pathFault(hostPath) ?? pathFault(containerPath) ?? modesFault(modes?.split(",") ?? []);
   if (fault !== undefined) return fault;
   return normalPath(containerPath) === "/" ? 'Nothing can be mounted over "/". Write "/:/host", say.' : undefined;

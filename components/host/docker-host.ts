@@ -68,7 +68,7 @@ export class DockerHost extends Component implements Host, Covered {
     this.pool = pool;
     this.daemons = defineDaemons(scope.subject, args.daemons);
     this.targets = [{ kind: "docker", name, pool }];
-    const made = createHostDaemons(scope, { name, connection: this.connection, pool }, this.daemons, args.transform);
+    const made = createHostDaemons(scope, { name, connection: this.connection, pool }, args.daemons, args.transform);
     this.coverage = made.coverage;
     this.hostDaemons = made.daemons;
     scope.stateCoverage(this);

@@ -7,13 +7,15 @@ import { dockerSdk } from "../core/sdks";
 import { parseAddress } from "../provider/connection";
 import { keyOptions, knownHostsOptions, optionArguments, SSH_OPTIONS } from "../provider/engine/ssh-options";
 import { keyFolder } from "../provider/key-file/place";
-import { ProvidedResource } from "../provider/stub";
+import { DynamicProvider, ProvidedResource, typeOf } from "../provider/stub";
 import { connectionOf, type Host, type HostConnection } from "./connection";
 import { ownerOf } from "./resource";
 
 /** The way to a host's engine, for containers. */
 export interface EngineAccess {
   provider: docker.Provider;
+  /** For Longshore's own resources, if they cannot inherit one. */
+  dynamicProvider?: DynamicProvider;
   /** Keeps the provider able to log in while `containers` are deleted. Call it once for a scope. */
   keepOpenFor(scope: Scope, containers: readonly pulumi.Resource[]): void;
 }
@@ -22,6 +24,40 @@ class SshKeyFile extends ProvidedResource {
   constructor(name: string, args: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
     super("SshKeyFile", name, args, opts);
   }
+}
+
+class EngineReady extends ProvidedResource {
+  declare readonly address: pulumi.Output<string>;
+
+  constructor(name: string, args: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
+    super("EngineReady", name, args, opts);
+  }
+}
+
+/** A stack that disables default providers needs no `DynamicProvider` for a daemon from a registry, so it may have none. */
+function dynamicProviderFor(scope: Scope): DynamicProvider | undefined {
+  const disabled = new pulumi.Config("pulumi").getObject<string[]>("disable-default-providers") ?? [];
+  const isNeeded = disabled.includes("*") || disabled.includes("pulumi-nodejs");
+  if (!isNeeded || scope.resource.getProvider(typeOf("EngineReady"))) return undefined;
+  return new DynamicProvider(scope.childName("dynamic"), scope.options());
+}
+
+/** What a host's Docker provider waits for. */
+export interface Readiness extends Pick<EngineAccess, "dynamicProvider"> {
+  ready: pulumi.Output<string>;
+}
+
+/** Makes the child that, if it `waits`, is done when the engine answers. It also tells deletes of the host's present keys. */
+export function createEngineReady(scope: Scope, { connection }: Host, waits: boolean): Readiness {
+  const dynamicProvider = dynamicProviderFor(scope);
+  const args = {
+    host: connectionOf(connection),
+    owner: ownerOf(scope.resource.urn),
+    address: connection.address,
+    waits,
+    isPreview: pulumi.runtime.isDryRun(),
+  };
+  return { ready: scope.create(EngineReady, "engine", args, { provider: dynamicProvider }).address, dynamicProvider };
 }
 
 /** The provider needs a port, and takes TLS from its keys. */
@@ -49,35 +85,48 @@ function sshArguments(knownHosts: string | undefined, keyOwner: string | undefin
   ]);
 }
 
-function providerArgs({ address, ssh, tls }: HostConnection, keyOwner?: Promise<string>): docker.ProviderArgs {
+function providerArgs(
+  { address, ssh, tls }: HostConnection,
+  { ready }: Readiness,
+  keyOwner?: Promise<string>,
+): docker.ProviderArgs {
   const host = pulumi.output(address);
   return {
-    host: host.apply((known) => withPort(known, tls !== undefined)),
-    // Left unset, it is taken from DOCKER_CERT_PATH.
+    host: pulumi.all([host, ready]).apply(([known]) => withPort(known, tls !== undefined)),
+    // Left unset, each is taken from a DOCKER_* variable, and a context even wins over `host`.
+    context: "",
     certPath: "",
-    caMaterial: tls?.ca,
-    certMaterial: tls?.cert,
-    keyMaterial: tls?.key,
+    caMaterial: tls?.ca ?? "",
+    certMaterial: tls?.cert ?? "",
+    keyMaterial: tls?.key ?? "",
     sshOpts: pulumi
       .all([host, ssh?.knownHosts, keyOwner])
       .apply(([known, knownHosts, owner]) => (known.startsWith("ssh://") ? sshArguments(knownHosts, owner) : [])),
-    // Providers are configured first of all, when the host may be booting or gone and the key is not written.
+    // A refresh or destroy configures providers first of all, when the key is not written yet.
     disableDockerDaemonCheck: true,
   };
 }
 
 /** Makes the Docker provider of `host` as a child of `scope`. */
-export function createEngineAccess(scope: Scope, host: Host, override?: Override<docker.ProviderArgs>): EngineAccess {
+export function createEngineAccess(
+  scope: Scope,
+  readiness: Readiness,
+  host: Host,
+  override?: Override<docker.ProviderArgs>,
+): EngineAccess {
   const connection = connectionOf(host.connection);
   const privateKey = connection.ssh?.privateKey;
   const key = privateKey === undefined ? undefined : { privateKey, owner: ownerOf(scope.resource.urn) };
-  const dependsOn = key && scope.create(SshKeyFile, "key", key);
-  const args = providerArgs(connection, key?.owner);
+  const { dynamicProvider } = readiness;
+  const dependsOn = key && scope.create(SshKeyFile, "key", key, { provider: dynamicProvider });
+  const args = providerArgs(connection, readiness, key?.owner);
   return {
+    dynamicProvider,
     provider: scope.create(dockerSdk().Provider, "docker", args, { override, dependsOn }),
     // Deletes run in the reverse of this order, so this one writes the key before any container goes.
     keepOpenFor(user, containers) {
-      if (key && containers.length > 0) user.create(SshKeyFile, "key-for-delete", key, { dependsOn: [...containers] });
+      if (key && containers.length > 0)
+        user.create(SshKeyFile, "key-for-delete", key, { dependsOn: [...containers], provider: dynamicProvider });
     },
   };
 }

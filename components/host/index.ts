@@ -1,5 +1,6 @@
 export type { Host, HostConnection, SshSettings, TlsSettings } from "./connection";
 export * from "./daemon/public";
+export { DockerFleet, type DockerFleetArgs, type DockerFleetTransform } from "./docker-fleet";
 export { DockerHost, type DockerHostArgs } from "./docker-host";
 export { HostDirectory, type HostDirectoryArgs } from "./host-directory";
 export { type BindOptions, HostVolume } from "./host-volume";

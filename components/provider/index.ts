@@ -10,6 +10,9 @@ const KINDS: Record<KindName, () => ResourceKind<unknown, unknown>> = {
   ImageTar: () => require("./image/kind").imageTar,
   SshKeyFile: () => require("./key-file/kind").sshKeyFile,
   RegistryTar: () => require("./registry/kind").registryTar,
+  EngineReady: () => require("./engine-ready").engineReady,
+  Rollout: () => require("./rollout/kind").rollout,
+  Fallback: () => require("./rollout/fallback").fallback,
   LogRetention: () => require("./logs/kind").logRetention,
 };
 

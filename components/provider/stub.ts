@@ -2,7 +2,16 @@
 import * as pulumi from "@pulumi/pulumi";
 
 /** The kinds of resource that the provider serves. Stored stubs hold these names, so none may change. */
-export type KindName = "HostVolume" | "HostDirectory" | "ImageTar" | "SshKeyFile" | "RegistryTar" | "LogRetention";
+export type KindName =
+  | "HostVolume"
+  | "HostDirectory"
+  | "ImageTar"
+  | "SshKeyFile"
+  | "RegistryTar"
+  | "LogRetention"
+  | "EngineReady"
+  | "Rollout"
+  | "Fallback";
 
 /**
  * The code that Pulumi keeps in state and runs for every operation. It is written out, where `pulumi.dynamic.Resource`

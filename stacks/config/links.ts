@@ -23,6 +23,16 @@ function unknownName(config: Section, section: string, name: unknown, path: stri
   ];
 }
 
+/** The daemons that an entry lists, and those that the hosts of a fleet add. */
+function daemonsIn(entry: Section): { daemon: unknown; steps: (string | number)[] }[] {
+  const listed = (holder: unknown, ...steps: string[]): ReturnType<typeof daemonsIn> =>
+    listOf(sectionOf(holder).daemons).map((daemon, index) => ({ daemon, steps: [...steps, "daemons", index] }));
+  return [
+    ...listed(entry),
+    ...Object.entries(sectionOf(entry.hosts)).flatMap(([key, host]) => listed(host, "hosts", key)),
+  ];
+}
+
 const calledBy = (service: unknown): unknown[] => listOf(sectionOf(sectionOf(service).serviceConnect).connectsTo);
 
 /** The chain of calls that leads from the service `start` back to it, if there is one. */
@@ -44,7 +54,7 @@ function entryProblems(config: Section, section: string, name: string, entry: Se
   const cycle = section === "services" ? cycleFrom(sectionOf(config.services), name) : undefined;
   const circular = `${cycle?.join(" → ")} is a cycle, but a server is deployed before its clients. Use ingress for one way.`;
   return [
-    ...listOf(entry.daemons).flatMap((daemon, index) => unknownName(config, "daemons", daemon, at("daemons", index))),
+    ...daemonsIn(entry).flatMap(({ daemon, steps }) => unknownName(config, "daemons", daemon, at(...steps))),
     ...(CLUSTERS.includes(section) ? unknownName(config, "networks", entry.network, at("network")) : []),
     ...(lacksNetwork
       ? [{ path: at("network"), message: `is required, since the stack has ${networks} networks. Name one.` }]
@@ -59,10 +69,10 @@ function entryProblems(config: Section, section: string, name: string, entry: Se
 
 /** The names that lead nowhere, and the daemons that nothing runs. */
 export function linkProblems(config: Section): Problem[] {
-  const entries = [...CLUSTERS, ...TASKS, "hosts"].flatMap((section) =>
+  const entries = [...CLUSTERS, ...TASKS, "hosts", "fleets"].flatMap((section) =>
     Object.entries(sectionOf(config[section])).map(([name, entry]) => ({ section, name, entry: sectionOf(entry) })),
   );
-  const used = new Set(entries.flatMap(({ entry }) => listOf(entry.daemons)));
+  const used = new Set(entries.flatMap(({ entry }) => daemonsIn(entry).map(({ daemon }) => daemon)));
   return [
     ...entries.flatMap(({ section, name, entry }) => entryProblems(config, section, name, entry)),
     ...Object.keys(sectionOf(config.daemons))

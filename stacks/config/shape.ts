@@ -7,6 +7,7 @@ import { ecsClusterShape } from "../../components/ecs/cluster/args";
 import { ecsScheduleShape } from "../../components/ecs/schedule/shape";
 import { ecsServiceShape } from "../../components/ecs/service/shape";
 import { eksClusterShape } from "../../components/eks/args";
+import { dockerFleetShape } from "../../components/host/docker-fleet";
 import { dockerHostShape } from "../../components/host/docker-host";
 import { hostDirectoryShape } from "../../components/host/host-directory";
 import { hostVolumeShape } from "../../components/host/host-volume-args";
@@ -55,6 +56,11 @@ export type HostConfig = With<
   }
 >;
 
+export type FleetConfig = With<
+  longshore.DockerFleetArgs,
+  { daemons?: string[]; hosts: Named<With<longshore.DockerHostArgs, { daemons?: string[] }>> }
+>;
+
 /** The `longshore:` keys of a stack's config. */
 export interface StackConfig {
   tags?: longshore.Tags;
@@ -68,6 +74,7 @@ export interface StackConfig {
   services?: Named<ServiceConfig>;
   schedules?: Named<With<longshore.EcsScheduleArgs, TaskLinks>>;
   hosts?: Named<HostConfig>;
+  fleets?: Named<FleetConfig>;
 }
 
 /** `base` with fields changed, and with those set to `undefined` taken out. */
@@ -75,9 +82,10 @@ function changed(base: z.ZodObject, changes: Record<string, z.ZodType | undefine
   return fields<object>(Object.fromEntries(Object.entries({ ...base.shape, ...changes }).filter(([, shape]) => shape)));
 }
 
+const nameShape = z.string().regex(/^[A-Za-z0-9][\w.-]*$/, 'Use letters, digits, "-", "_" and ".".');
+
 function named(shape: z.ZodType): z.ZodType {
-  const name = z.string().regex(/^[A-Za-z0-9][\w.-]*$/, 'Use letters, digits, "-", "_" and ".".');
-  return z.record(name, shape).optional();
+  return z.record(nameShape, shape).optional();
 }
 
 const names = z.array(z.string()).optional();
@@ -112,6 +120,12 @@ export const configShape: z.ZodObject = fields<StackConfig>({
       volumes: named(changed(hostVolumeShape, { host: undefined, name: text.optional() })),
       directories: named(changed(hostDirectoryShape, { host: undefined })),
       images: named(changed(imageTarShape, { host: undefined })),
+    }),
+  ),
+  fleets: named(
+    changed(dockerFleetShape, {
+      daemons: names,
+      hosts: z.record(nameShape, changed(dockerHostShape, { daemons: names })),
     }),
   ),
 });

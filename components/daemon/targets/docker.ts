@@ -1,6 +1,7 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, textMap } from "../../rules/shape";
+import { fields, text, textMap } from "../../rules/shape";
+import { absolutePathShape } from "../binds";
 import { type DaemonSettings, SETTINGS_FIELDS } from "../settings";
 import { HOST_MOUNT_FIELDS, type HostMountSettings } from "./host-mounts";
 
@@ -10,6 +11,16 @@ export interface DockerLogging {
   driver: string;
   /** The driver's options. Default: none. */
   options?: Readonly<Record<string, Input<string>>>;
+}
+
+/** A Docker volume that a daemon mounts. Give `name` or `source`. */
+export interface DaemonVolume {
+  /** A shared volume, which is made on each host that lacks it and is never removed. Default: none. */
+  name?: string | null;
+  /** The `source` of a `HostVolume` on the daemon's host. Default: none. */
+  source?: Input<string> | null;
+  /** Default: `false`. */
+  readOnly?: boolean | null;
 }
 
 /** A daemon's form on Docker hosts. */
@@ -24,9 +35,26 @@ export interface DockerSettings extends DaemonSettings, HostMountSettings {
   init?: boolean | null;
   /** Docker's `--security-opt` values, such as `apparmor=unconfined`. Default: none. */
   securityOptions?: readonly string[] | null;
-  /** Seconds that a deployment waits for the health check to pass; 0 does not wait. Default: what the check may take. */
+  /**
+   * Seconds that a new container has to come up and to pass its health check; 0 does not wait.
+   * Default: what `healthCheck` may take and at least 60, or 30 without one.
+   */
   waitSeconds?: number | null;
+  /** Docker volumes, by their path in the container. Default: none. */
+  volumes?: Readonly<Record<string, DaemonVolume | null>> | null;
+  /** Devices of the host, as `host[:container][:permissions]`, such as `/dev/fuse`. Default: none. */
+  devices?: readonly string[] | null;
 }
+
+const volumeShape = fields<DaemonVolume>({
+  name: z.string().min(1).nullish(),
+  source: text.nullish(),
+  readOnly: z.boolean().nullish(),
+});
+
+const deviceShape = z
+  .string()
+  .regex(/^\/[^:]+(:\/[^:]+)?(:[rwm]{1,3})?$/, 'Write "/dev/fuse", or "host:container:permissions" with r, w and m.');
 
 /** The shapes of those settings. */
 export const DOCKER_FIELDS: Record<keyof DockerSettings, z.ZodType> = {
@@ -38,6 +66,8 @@ export const DOCKER_FIELDS: Record<keyof DockerSettings, z.ZodType> = {
   init: z.boolean().nullish(),
   securityOptions: z.array(z.string().min(1)).nullish(),
   waitSeconds: z.int().min(0).nullish(),
+  volumes: z.record(absolutePathShape, volumeShape.nullish()).nullish(),
+  devices: z.array(deviceShape).nullish(),
 };
 
 /** The shape of them together. */

@@ -7,6 +7,7 @@ import { isTarImage } from "../../registry/image";
 import { type Problem, pathTo } from "../../rules/problem";
 import { isWithin } from "./mounts";
 import { LABEL_PREFIX } from "./render";
+import { volumesOf } from "./volumes";
 
 type Form = DaemonForm<"docker">;
 type Fault = [field: string, why: string];
@@ -35,6 +36,21 @@ function mountFaults(daemon: Daemon, form: Form): Fault[] {
   return faults;
 }
 
+function volumeFaults(daemon: Daemon, form: Form): Fault[] {
+  const taken = [...form.binds, ...Object.values(hostMounts(daemon.name, form))].map((bind) => bind.containerPath);
+  return volumesOf(form).flatMap(([path, { name, source }], index, all): Fault[] => {
+    const file = Object.keys(form.files).find((one) => isWithin(one, path));
+    const isTaken = taken.includes(path) || all.findIndex(([other]) => other === path) < index;
+    const faults = [
+      !name === !source && "give either name or source, and unset the other with null.",
+      path === "/" && 'nothing can be mounted over "/". Choose a directory.',
+      isTaken && "another mount has that path. Move one of the two.",
+      file !== undefined && `the file ${file} would be written into the volume. Move it.`,
+    ];
+    return faults.flatMap((why) => (why ? [[pathTo("volumes", path), why]] : []));
+  });
+}
+
 function settingFaults(form: Form): Fault[] {
   const faults: Fault[] = [];
   for (const [name, { value }] of Object.entries(form.secrets)) {
@@ -56,7 +72,7 @@ function settingFaults(form: Form): Fault[] {
 }
 
 function formProblems(daemon: Daemon, target: Target, form: Form): Problem[] {
-  const faults = [...mountFaults(daemon, form), ...settingFaults(form)];
+  const faults = [...mountFaults(daemon, form), ...volumeFaults(daemon, form), ...settingFaults(form)];
   const problems = faults.map(([field, why]) => gapProblem(daemon, target, field, why));
   if (form.statements.length > 0) {
     const why = "there is no role to grant them to. Give the host or the daemon its own AWS credentials.";

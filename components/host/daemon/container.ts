@@ -1,17 +1,21 @@
-// What a daemon and the Service Connect relay share: directories, then an image, then a container.
+// What a daemon and the Service Connect relay share: directories, then an image, then a container and its rollout.
+import { randomBytes } from "node:crypto";
 import type * as docker from "@pulumi/docker";
-import type * as pulumi from "@pulumi/pulumi";
-import type { Override } from "../../core/overrides";
+import * as pulumi from "@pulumi/pulumi";
+import { applyOverride, type Override } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import { dockerSdk } from "../../core/sdks";
 import type { DaemonForm } from "../../daemon/form";
 import { type Connection, connectionProblems } from "../../provider/connection";
-import type { Host } from "../connection";
-import { createEngineAccess, type EngineAccess } from "../engine-access";
+import { ProvidedResource } from "../../provider/stub";
+import { isDeferred, UNKNOWN } from "../../rules/unknown";
+import { connectionOf, type Host } from "../connection";
+import { createEngineAccess, createEngineReady, type EngineAccess } from "../engine-access";
 import { HostDirectory, type HostDirectoryArgs } from "../host-directory";
 import type { ImageTarArgs } from "../image-tar";
+import { ownerOf } from "../resource";
 import { type DirectorySpec, isVolatile } from "./mounts";
-import { ENGINE_ADJUSTED, renderContainer } from "./render";
+import { ENGINE_ADJUSTED, renderContainer, SHORTEST_WAIT } from "./render";
 
 /** Overrides of the children that run a container on a Docker host. */
 export interface HostContainerTransform {
@@ -40,7 +44,7 @@ export function reachEngine(
   override: Override<docker.ProviderArgs> | undefined,
 ): EngineAccess {
   scope.check(host.connection as Connection, (connection) => connectionProblems(connection, "host.connection."));
-  return createEngineAccess(scope, host, override);
+  return createEngineAccess(scope, createEngineReady(scope, host, true), host, override);
 }
 
 /** Makes the directories, each of which comes back after a reboot. */
@@ -59,30 +63,88 @@ export function createDirectories(
 /** A container to make. */
 export interface ContainerSpec {
   name: string;
-  /** With every bind, and its references filled in. */
+  /** With every bind, a source for each volume, and its references filled in. */
   form: DaemonForm<"docker">;
   /** The provider would not notice that a tag has moved. */
   imageId: pulumi.Input<string>;
-  root: string | undefined;
-  provider: docker.Provider;
+  host: Host;
+  access: EngineAccess;
   directories: HostDirectory[];
   override: Override<docker.ContainerArgs> | undefined;
 }
 
-/** Makes the container, as the child with the component's own name. */
-export function createContainer(scope: Scope, spec: ContainerSpec): docker.Container {
-  const { name, form, imageId, root, provider, directories, override } = spec;
-  return scope.create(
-    dockerSdk().Container,
+/** A container, and what starts it. */
+export interface RunningContainer {
+  container: docker.Container;
+  /** Absent if an override takes charge of how the container runs. */
+  rollout?: pulumi.CustomResource;
+}
+
+class Rollout extends ProvidedResource {
+  declare readonly name: pulumi.Output<string>;
+
+  constructor(name: string, args: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
+    super("Rollout", name, args, opts);
+  }
+}
+
+class Fallback extends ProvidedResource {
+  constructor(name: string, args: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
+    super("Fallback", name, args, opts);
+  }
+}
+
+/** How long a container with no health check has to begin a run that lasts. */
+const DEFAULT_WAIT_SECONDS = 30;
+const LIFECYCLE_FIELDS = ["start", "mustRun", "attach", "rm"] as const;
+
+async function secretVariablesOf({ secrets, environment }: DaemonForm<"docker">): Promise<string[]> {
+  const deferred = Object.entries(environment).filter(([, value]) => isDeferred(value));
+  const marks = await Promise.all(deferred.map(([, value]) => pulumi.isSecret(pulumi.output(value))));
+  return [...Object.keys(secrets), ...deferred.filter((_, index) => marks[index]).map(([name]) => name)];
+}
+
+/** The name of a container until its rollout. Several may be waiting, as an update can fail before it gets that far. */
+function waitingName(name: docker.ContainerArgs["name"]): pulumi.Input<string> {
+  return pulumi.runtime.isDryRun() ? UNKNOWN : pulumi.interpolate`${name}-next-${randomBytes(4).toString("hex")}`;
+}
+
+/**
+ * Makes the container, as the child with the component's own name. A new one is made beside the one that runs and is
+ * left to its rollout to start, so that there is always one to go back to.
+ */
+export function createContainer(scope: Scope, spec: ContainerSpec): RunningContainer {
+  const { form, imageId, host, access, directories, override } = spec;
+  const { Container } = dockerSdk();
+  const rendered = { ...renderContainer(spec.name, form, host.connection.root), image: imageId };
+  const args = applyOverride<docker.ContainerArgs>(rendered, override);
+  const ignoreChanges = ENGINE_ADJUSTED.filter((field) => override?.args?.[field] === undefined);
+  const opts = { override: { opts: override?.opts }, provider: access.provider, dependsOn: directories, ignoreChanges };
+  if (LIFECYCLE_FIELDS.some((field) => args[field] !== undefined)) {
+    // Its name, ports and sockets are the host's only ones.
+    return { container: scope.create(Container, "", args, { ...opts, deleteBeforeReplace: true }) };
+  }
+
+  const { name = spec.name, wait, waitTimeout, ...settings } = args;
+  const container = scope.create(
+    Container,
     "",
-    { ...renderContainer(name, form, root), image: imageId },
-    {
-      override,
-      provider,
-      dependsOn: directories,
-      // Its name, ports and sockets are the host's only ones.
-      deleteBeforeReplace: true,
-      ignoreChanges: ENGINE_ADJUSTED.filter((field) => override?.args?.[field] === undefined),
-    },
+    { ...settings, name: waitingName(name), start: false, mustRun: false },
+    { ...opts, deleteBeforeReplace: false, ignoreChanges: [...ignoreChanges, "name"] },
   );
+  const rolloutArgs = {
+    host: connectionOf(host.connection),
+    owner: ownerOf(scope.resource.urn),
+    containerId: container.id,
+    name,
+    restart: settings.restart,
+    maxRetryCount: settings.maxRetryCount,
+    awaitsHealth: wait ?? false,
+    waitSeconds: waitTimeout ?? (wait ? SHORTEST_WAIT : (form.waitSeconds ?? DEFAULT_WAIT_SECONDS)),
+    secretVariables: secretVariablesOf(form),
+  };
+  const rollout = scope.create(Rollout, "rollout", rolloutArgs, { provider: access.dynamicProvider });
+  scope.create(Fallback, "fallback", { containerId: container.id }, { provider: access.dynamicProvider });
+  // Whatever refers to the container by name needs the name that it runs under.
+  return { container: Object.assign(container, { name: rollout.name }), rollout };
 }

@@ -13,7 +13,10 @@ import { createHostRetention } from "../../logs/retention";
 import { isTarImage } from "../../registry/image";
 import { fields } from "../../rules/shape";
 import { type Host, hostShape } from "../connection";
+import type { EngineAccess } from "../engine-access";
 import type { HostDirectory } from "../host-directory";
+import type { HostVolume } from "../host-volume";
+import type { HostVolumeArgs } from "../host-volume-args";
 import { ImageTar } from "../image-tar";
 import { placeOnHost } from "./check";
 import {
@@ -24,11 +27,14 @@ import {
   reachEngine,
 } from "./container";
 import { daemonDirectories } from "./directories";
+import { createVolumes } from "./volumes";
 
 /** Overrides of a `HostDaemon`'s children. */
 export interface HostDaemonTransform extends HostContainerTransform {
   /** The pull of an image from a registry. Default: no change. */
   remoteImage?: Override<docker.RemoteImageArgs>;
+  /** Each volume that the daemon gives by `name`. Default: no change. */
+  volume?: Override<HostVolumeArgs>;
 }
 
 /** Arguments of `HostDaemon`. */
@@ -45,6 +51,7 @@ export interface HostDaemonArgs extends ComponentArgs {
 export const hostDaemonTransformShape: z.ZodType = transformShape<HostDaemonTransform>({
   ...CONTAINER_CHILDREN,
   remoteImage: true,
+  volume: true,
 });
 
 /** The shape of `HostDaemonArgs`. */
@@ -55,8 +62,8 @@ export const hostDaemonShape: z.ZodType = fields<HostDaemonArgs>({
   transform: hostDaemonTransformShape.optional(),
 });
 
-/** The provider that a `DockerHost` lends to its daemons, by their arguments. */
-export const lentProviders = new WeakMap<HostDaemonArgs, docker.Provider>();
+/** The way to the engine that a `DockerHost` lends to its daemons, by their arguments. */
+export const lentAccess = new WeakMap<HostDaemonArgs, EngineAccess>();
 
 /** A host as a place for daemons. */
 export function targetOf(host: Host, fallbackName: string): Target<"docker"> {
@@ -79,6 +86,10 @@ export class HostDaemon extends Component implements Covered {
   readonly remoteImage?: docker.RemoteImage;
   /** Absent if the daemon skips this host. */
   readonly container?: docker.Container;
+  /** Starts the container, and is done when it runs. Absent if the daemon skips this host. */
+  readonly rollout?: pulumi.CustomResource;
+  /** The volumes that the daemon gives by `name`. */
+  readonly volumes: Readonly<Record<string, HostVolume>> = {};
 
   constructor(name: string, args: HostDaemonArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:host:HostDaemon", name, args, hostDaemonShape, opts);
@@ -103,26 +114,31 @@ export class HostDaemon extends Component implements Covered {
       const form = withReferences(scope, daemon, target, placement.form, { node: target.name, pool: target.pool });
       const { communication, log } = hostMounts(daemon.name, form);
       scope.state({ secretVariables: Object.keys(form.secrets) });
-      const lent = lentProviders.get(args);
-      const access = lent ? undefined : reachEngine(scope, host, transform.provider);
-      const provider = (lent ?? access?.provider) as docker.Provider;
+      const access = lentAccess.get(args) ?? reachEngine(scope, host, transform.provider);
       const specs = daemonDirectories(scope, daemon, form, host.connection);
       const directories = createDirectories(scope, host, specs, transform.directory);
-      const image = this.createImage(host, form, provider, transform);
+      const image = this.createImage(host, form, access.provider, transform);
       if (image instanceof ImageTar) this.imageTar = image;
       else this.remoteImage = image;
       this.directories = directories;
-      this.container = createContainer(scope, {
+      const mounted = createVolumes(scope, host, form, {
+        override: transform.volume,
+        provider: access.dynamicProvider,
+      });
+      this.volumes = mounted.volumes;
+      const { container, rollout } = createContainer(scope, {
         name: `ecs-managed-${daemon.name}`,
-        form: { ...form, binds: [...form.binds, communication, log] },
+        form: { ...mounted.form, binds: [...form.binds, communication, log] },
         imageId: image.imageId,
-        root: host.connection.root,
-        provider,
+        host,
+        access,
         directories,
         override: transform.container,
       });
+      this.container = container;
+      this.rollout = rollout;
       createHostRetention(scope, [form]);
-      access?.keepOpenFor(scope, [this.container]);
+      if (!lentAccess.has(args)) access.keepOpenFor(scope, [container]);
     }
     this.finish({ coverage: this.coverage });
   }

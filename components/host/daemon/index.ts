@@ -8,9 +8,9 @@ import { type Problem, pathTo } from "../../rules/problem";
 import { fields } from "../../rules/shape";
 import { suggestion } from "../../rules/spelling";
 import type { Host } from "../connection";
-import { createEngineAccess } from "../engine-access";
+import { createEngineAccess, createEngineReady } from "../engine-access";
 import { placeOnHost } from "./check";
-import { HostDaemon, type HostDaemonTransform, hostDaemonTransformShape, lentProviders, targetOf } from "./host-daemon";
+import { HostDaemon, type HostDaemonTransform, hostDaemonTransformShape, lentAccess, targetOf } from "./host-daemon";
 
 /** Overrides of the children of a `DockerHost`. */
 export interface HostDaemonsTransform {
@@ -47,7 +47,7 @@ function strayOverrides(overridden: object, daemons: readonly Daemon[]): Problem
 export function createHostDaemons(
   scope: Scope,
   host: Host & { name: string },
-  given: readonly Daemon[],
+  given: readonly Daemon[] | undefined,
   transform: HostDaemonsTransform = {},
 ): HostDaemons {
   const daemons = defineDaemons(scope.subject, given);
@@ -57,11 +57,13 @@ export function createHostDaemons(
     ...placements.flatMap((placement) => (placement.outcome === "gap" ? placement.problems : [])),
     ...strayOverrides(transform.daemons ?? {}, daemons),
   ]);
-  const isNeeded = placements.some(({ outcome }) => outcome === "run");
-  const access = isNeeded ? createEngineAccess(scope, host, transform.provider) : undefined;
+  const runsAny = placements.some(({ outcome }) => outcome === "run");
+  const readiness = createEngineReady(scope, host, runsAny);
+  // Also when none runs: the provider that removes the last container needs the host's present keys.
+  const access = given && createEngineAccess(scope, readiness, host, transform.provider);
   const made = daemons.map((daemon): [string, HostDaemon] => {
     const args = { daemon, host, transform: overrides.get(daemon.name) };
-    if (access) lentProviders.set(args, access.provider);
+    if (access) lentAccess.set(args, access);
     return [daemon.name, new HostDaemon(scope.childName(daemon.name), args, scope.options())];
   });
   access?.keepOpenFor(

@@ -44,7 +44,7 @@ export function bindDirectories(binds: readonly Bind[]): DirectorySpec[] {
 export function renderMounts(
   binds: readonly Bind[],
   root: string | undefined,
-): Pick<docker.ContainerArgs, "volumes" | "mounts"> {
+): { volumes?: docker.types.input.ContainerVolume[]; mounts?: docker.types.input.ContainerMount[] } {
   const volumes = binds
     .filter((bind) => !needsSource(bind))
     .map(({ hostPath, containerPath, readOnly, relabel }) => ({

@@ -4,8 +4,10 @@ import * as pulumi from "@pulumi/pulumi";
 import { canonicalJson } from "../../core/json";
 import { deferredIn } from "../../core/settle";
 import type { DaemonForm, FormHealthCheck } from "../../daemon/form";
+import { SETTINGS_LABEL } from "../../provider/rollout/settings";
 import { isDeferred } from "../../rules/unknown";
 import { renderMounts } from "./mounts";
+import { volumesOf } from "./volumes";
 
 type Form = DaemonForm<"docker">;
 type Settings = Omit<docker.ContainerArgs, "image">;
@@ -22,7 +24,8 @@ export const ENGINE_ADJUSTED = ["logOpts", "securityOpts", "memorySwap"] as cons
 const DOCKER_STOP_TIMEOUT = 10;
 const DOCKER_RETRIES = 3;
 const FEWEST_CPU_SHARES = 2;
-const SHORTEST_WAIT = 60;
+/** The least time, in seconds, that a health check gets to pass. */
+export const SHORTEST_WAIT = 60;
 
 /** Seconds as Go prints a duration, which is how the provider reads them back. */
 export function goDuration(seconds: number): string {
@@ -79,6 +82,21 @@ function renderPorts({ ports, hostNetwork }: Form): Settings["ports"] {
   );
 }
 
+function renderVolumes(form: Form): docker.types.input.ContainerVolume[] {
+  // The provider also takes the path of an EBS volume as a name.
+  return volumesOf(form).map(([containerPath, { source, readOnly }]) => ({
+    volumeName: source ?? undefined,
+    containerPath,
+    readOnly: Boolean(readOnly),
+  }));
+}
+
+function renderDevice(device: string): docker.types.input.ContainerDevice {
+  const [hostPath = "", ...rest] = device.split(":");
+  const containerPath = rest.find((part) => part.startsWith("/")) ?? hostPath;
+  return { hostPath, containerPath, permissions: rest.find((part) => !part.startsWith("/")) ?? "rwm" };
+}
+
 function renderUpload(file: string, content: pulumi.Input<string>): docker.types.input.ContainerUpload {
   // The provider takes empty content for none. A line break is base64 for nothing.
   return content === "" ? { file, contentBase64: "\n" } : { file, content };
@@ -98,6 +116,7 @@ function settingsDigest({ envs, uploads, restart, ...settings }: Settings): pulu
 /** The container `name` for a form whose binds are complete, without its image. */
 export function renderContainer(name: string, form: Form, root: string | undefined): Settings {
   const secrets = Object.entries(form.secrets).map(([key, { value = "" }]) => variable(key, pulumi.secret(value)));
+  const { volumes: binds = [], ...mounts } = renderMounts(form.binds, root);
   const settings: Settings = {
     name,
     entrypoints: listOrNothing(form.entryPoint),
@@ -107,7 +126,9 @@ export function renderContainer(name: string, form: Form, root: string | undefin
     tty: form.tty,
     envs: listOrNothing([...Object.entries(form.environment).map(([key, value]) => variable(key, value)), ...secrets]),
     uploads: listOrNothing(Object.entries(form.files).map(([file, content]) => renderUpload(file, content))),
-    ...renderMounts(form.binds, root),
+    ...mounts,
+    volumes: listOrNothing([...binds, ...renderVolumes(form)]),
+    devices: listOrNothing(form.devices?.map(renderDevice)),
     ports: renderPorts(form),
     privileged: form.privileged,
     capabilities: renderCapabilities(form.capabilities),
@@ -132,7 +153,7 @@ export function renderContainer(name: string, form: Form, root: string | undefin
   const labels = {
     ...form.labels,
     ...(ports.length > 0 && { [`${LABEL_PREFIX}ports`]: ports.join(",") }),
-    [`${LABEL_PREFIX}settings`]: settingsDigest(settings),
+    [SETTINGS_LABEL]: settingsDigest(settings),
   };
   return {
     ...settings,

@@ -100,6 +100,8 @@ export class ServiceConnectRelay extends Component implements ServiceConnectAdmi
   readonly imageTar: ImageTar;
   /** The container `instance-service-connect-relay`. */
   readonly container: docker.Container;
+  /** Starts the container, and is done when it is healthy. */
+  readonly rollout?: pulumi.CustomResource;
 
   constructor(name: string, args: ServiceConnectRelayArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:host:ServiceConnectRelay", name, args, serviceConnectRelayShape, opts);
@@ -128,17 +130,19 @@ export class ServiceConnectRelay extends Component implements ServiceConnectAdmi
     const directories = createDirectories(scope, host, specs, transform.directory);
     const source = { host, candidates, onHost: args.archiveOnHost ?? true };
     this.imageTar = scope.create(ImageTar, "image", source, { override: transform.imageTar });
-    this.container = createContainer(scope, {
+    const { container, rollout } = createContainer(scope, {
       name: RELAY_NAME,
       form: relayForm(args, layout, region, endpoint),
       imageId: this.imageTar.imageId,
-      root,
-      provider: access.provider,
+      host,
+      access,
       directories,
       override: transform.container,
     });
-    access.keepOpenFor(scope, [this.container]);
+    access.keepOpenFor(scope, [container]);
 
+    this.container = container;
+    this.rollout = rollout;
     this.directories = directories;
     this.interfaceVersion = this.imageTar.tag.apply((tag) => tag.replace(/^.*:interface-/, ""));
     this.capabilities = this.interfaceVersion.apply(capabilitiesOf);

@@ -23,7 +23,14 @@ export function confineAws(config: Properties, emulator: string): Properties {
   };
 }
 
-export function confineDocker(config: Properties): Properties {
+export function confineDocker(config: Properties, ambient: NodeJS.ProcessEnv = process.env): Properties {
+  // The provider prefers a context to the host, and would look for it in the user's own home.
+  const context = config.context ?? ambient.DOCKER_CONTEXT;
+  if (context) {
+    throw new Error(
+      `The sandbox reaches only its own Docker engine, and the provider would use the context "${context}".`,
+    );
+  }
   const host = String(config.host ?? `unix://${paths.dockerSocket}`);
   if (host.startsWith("unix://")) {
     // Tests put proxies of their own in /tmp. A socket anywhere else would be some real engine's.
@@ -36,5 +43,5 @@ export function confineDocker(config: Properties): Properties {
   } else if (!URL.canParse(host) || new URL(host).hostname !== SSH_ALIAS) {
     requireLoopback("the Docker host", host);
   }
-  return { ...config, host, context: undefined };
+  return { ...config, host };
 }

@@ -1,10 +1,42 @@
 // `@pulumi/docker`, served by terraform-provider-docker.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { cleanEnvironment } from "../environment";
+import { request } from "../http";
 import { CONDA } from "../install/versions";
 import { currentSettings } from "../settings";
 import { confineDocker } from "./confine";
 import { serveProvider } from "./provider";
 import { TerraformAdapter } from "./terraform/adapter";
+import type { Properties } from "./values";
+
+const ambient = Object.entries(process.env).flatMap(([name, value]) =>
+  name.startsWith("DOCKER_") && value ? [[name, value]] : [],
+);
+
+/** The official plugin pings an engine once, unless it is behind SSH, whatever `disableDockerDaemonCheck` says. */
+async function ping({
+  host,
+  caMaterial: ca,
+  certMaterial: cert,
+  keyMaterial: key,
+  certPath,
+}: Properties): Promise<void> {
+  const { protocol, host: address, pathname } = new URL(String(host));
+  if (protocol === "ssh:") return;
+  const tls = certPath ? pemsIn(String(certPath)) : cert && { ca: String(ca), cert: String(cert), key: String(key) };
+  const url = protocol === "unix:" ? "http://docker/_ping" : `${tls ? "https" : "http"}://${address}/_ping`;
+  const options = protocol === "unix:" ? { socketPath: decodeURIComponent(pathname) } : { ...(tls || {}) };
+  await request(url, options).catch(() => {
+    throw new Error(
+      "docker native provider returned an unexpected error from Configure: failed to connect to any docker daemon",
+    );
+  });
+}
+
+function pemsIn(folder: string): object {
+  return Object.fromEntries(["ca", "cert", "key"].map((name) => [name, readFileSync(join(folder, `${name}.pem`))]));
+}
 
 serveProvider(
   new TerraformAdapter({
@@ -21,7 +53,9 @@ serveProvider(
       },
       autoNames: { docker_image: null, docker_registry_image: null },
     },
-    environment: () => cleanEnvironment(currentSettings()),
+    // The provider reads these, so a program has to hold its own against them.
+    environment: () => ({ ...cleanEnvironment(currentSettings()), ...Object.fromEntries(ambient) }),
     confine: confineDocker,
+    beforeConfigure: ping,
   }),
 );

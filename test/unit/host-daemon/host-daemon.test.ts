@@ -27,12 +27,17 @@ describe("a daemon on a Docker host", () => {
       "longshore:host:DockerHost$longshore:host:HostDaemon edge-agent",
       "longshore:host:DockerHost$longshore:host:HostDaemon$docker:index/container:Container edge-agent",
       "longshore:host:DockerHost$longshore:host:HostDaemon$docker:index/remoteImage:RemoteImage edge-agent-image",
+      "longshore:host:DockerHost$longshore:host:HostDaemon$pulumi-nodejs:dynamic/longshore:Fallback edge-agent-fallback",
+      "longshore:host:DockerHost$longshore:host:HostDaemon$pulumi-nodejs:dynamic/longshore:Rollout edge-agent-rollout",
+      "longshore:host:DockerHost$pulumi-nodejs:dynamic/longshore:EngineReady edge-engine",
       "longshore:host:DockerHost$pulumi:providers:docker edge-docker",
     ]);
     const { inputs, request, provider } = deployment.one("Container");
+    const { name, start, mustRun, ...settings } = inputs;
+    assert.match(name, /^ecs-managed-agent-next-/);
+    assert.deepEqual([start, mustRun, deployment.one("Rollout").inputs.name], [false, false, "ecs-managed-agent"]);
     // A library upgrade that changes any of this replaces every user's containers.
-    assert.deepEqual(inputs, {
-      name: "ecs-managed-agent",
+    assert.deepEqual(settings, {
       image: "sha256:pulled",
       restart: "unless-stopped",
       destroyGraceSeconds: 10,
@@ -42,7 +47,7 @@ describe("a daemon on a Docker host", () => {
         { hostPath: "/var/log/ecs/daemons/agent", containerPath: "/longshore/log", readOnly: false },
       ],
     });
-    assert.equal(request.getDeletebeforereplace(), true);
+    assert.equal(request.getDeletebeforereplace(), false);
     assert.match(provider, /::edge-docker::/);
     assert.deepEqual(deployment.result.coverage, [{ daemon: "agent", target: "docker:edge", via: "container" }]);
   });
@@ -63,12 +68,14 @@ describe("a daemon on a Docker host", () => {
     assert.match(message, /host\.connection\.address: "edge" is not an address/);
   });
 
-  it("makes nothing where it is skipped", async () => {
+  it("makes no container, and waits for no engine, where it is skipped", async () => {
     const { resources, result } = await run({ pools: { lab: { skip: "not monitored" } } }, { pool: "lab" });
-    assert.deepEqual(
-      resources.map(({ type }) => type),
-      ["longshore:host:DockerHost", "longshore:host:HostDaemon"],
-    );
+    assert.deepEqual(resources.map(({ type, inputs }) => [type.split(":").at(-1), inputs.waits]).sort(), [
+      ["DockerHost", undefined],
+      ["EngineReady", false],
+      ["HostDaemon", undefined],
+      ["docker", undefined],
+    ]);
     assert.deepEqual(result.coverage, [
       { daemon: "agent", target: "docker:edge", via: "skipped", reason: "not monitored" },
     ]);
@@ -157,12 +164,13 @@ describe("a daemon on a Docker host", () => {
     const healthCheck = { command: "true", interval: 60, startPeriod: 100 };
     const waits = [];
     for (const waitSeconds of [null, 0, 7]) {
-      const { wait, waitTimeout } = await container({ healthCheck, on: { docker: { waitSeconds } } });
-      waits.push([wait, waitTimeout]);
+      const { inputs } = (await run({ healthCheck, on: { docker: { waitSeconds } } })).one("Rollout");
+      waits.push([inputs.awaitsHealth, inputs.waitSeconds]);
     }
+    assert.equal((await run()).one("Rollout").inputs.waitSeconds, 30);
     assert.deepEqual(waits, [
       [true, 295],
-      [undefined, undefined],
+      [false, 0],
       [true, 7],
     ]);
     assert.deepEqual([0, 59, 60, 90, 3600, 3725].map(goDuration), ["0s", "59s", "1m0s", "1m30s", "1h0m0s", "1h2m5s"]);
@@ -171,7 +179,7 @@ describe("a daemon on a Docker host", () => {
   it("takes overrides by daemon, and then heeds what it would otherwise ignore", async () => {
     const daemons = { agent: { container: { args: { memorySwap: -1 } } } };
     const { inputs, ignoreChanges } = (await run({ memory: 64 }, { transform: { daemons } })).one("Container");
-    assert.deepEqual([inputs.memorySwap, ignoreChanges], [-1, ["logOpts", "securityOpts"]]);
+    assert.deepEqual([inputs.memorySwap, ignoreChanges], [-1, ["logOpts", "securityOpts", "name"]]);
     assert.match(
       await refusal(() => onHost({}, { transform: { daemons: { agnt: {} } } })),
       /transform.daemons.agnt: is not a daemon.*"agent"/,
@@ -180,6 +188,47 @@ describe("a daemon on a Docker host", () => {
       await refusal(() => onHost({}, { transform: { daemons: { agent: { imageTar: { args: {} } } } } })),
       /imageTar: has nothing to change/,
     );
+  });
+
+  it("leaves the container to the Docker provider if an override says how it runs", async () => {
+    const daemons = { agent: { container: { args: { start: false } } } };
+    const deployment = await run({}, { transform: { daemons } });
+    const { inputs, request } = deployment.one("Container");
+    assert.deepEqual(
+      [inputs.name, request.getDeletebeforereplace(), deployment.all("Rollout")],
+      ["ecs-managed-agent", true, []],
+    );
+  });
+
+  it("mounts volumes by name or by source, and devices", async () => {
+    const volumes = {
+      "/cache/": { name: "cache" },
+      "/again": { name: "cache", readOnly: true },
+      "/own": { source: pulumi.output("own") },
+      "/unset": null,
+    };
+    const devices = ["/dev/fuse", "/dev/a:r", "/dev/a:/dev/b", "/dev/c:/dev/d:rw"];
+    const program = () => onHost({ on: { docker: { volumes, devices } } }, { root: "/r" });
+    const deployment = await deploy(program, {
+      outputs: { ...outputs, "pulumi-nodejs:dynamic/longshore:HostVolume": ({ name }) => ({ source: name }) },
+    });
+    const { inputs, dependencies } = deployment.one("Container");
+    const made = deployment.one("HostVolume", "edge-agent-volume-cache");
+    assert.deepEqual([made.inputs.scope, dependencies.includes(made.urn)], ["shared", true]);
+    assert.deepEqual(inputs.volumes.slice(2), [
+      { volumeName: "cache", containerPath: "/again", readOnly: true },
+      { volumeName: "cache", containerPath: "/cache", readOnly: false },
+      { volumeName: "own", containerPath: "/own", readOnly: false },
+    ]);
+    assert.deepEqual(
+      inputs.devices.map((one: any) => `${one.hostPath} ${one.containerPath} ${one.permissions}`),
+      ["/dev/fuse /dev/fuse rwm", "/dev/a /dev/a r", "/dev/a /dev/b rwm", "/dev/c /dev/d rw"],
+    );
+    assert.match(
+      await refusal(() => onHost({ on: { docker: { devices: ["fuse"] } } })),
+      /devices\[0\]: "fuse" is not valid/,
+    );
+    assert.match(await refusal(() => onHost({ binds: ["cache:/data"] })), /binds\[0\]: .*on\.docker\.volumes/);
   });
 
   const GAPS: [Partial<Daemon>, RegExp][] = [
@@ -192,6 +241,10 @@ describe("a daemon on a Docker host", () => {
     [{ files: { "/etc/a/b": "x" }, binds: ["/srv:/etc/a"] }, /written into the host's \/srv/],
     [{ files: { "/longshore/log/b": "x" } }, /written into the host's \/var\/log\/ecs\/daemons\/agent/],
     [{ binds: ["/a:/longshore/run"] }, /binds: .*set communicationPath/],
+    [{ on: { docker: { volumes: { "/a": {} } } } }, /volumes\["\/a"\]: .*either name or source/],
+    [{ on: { docker: { volumes: { "/a": { name: "a", source: "a" } } } } }, /either name or source/],
+    [{ on: { docker: { volumes: { "/longshore/log": { name: "aa" } } } } }, /another mount has that path/],
+    [{ files: { "/a/b": "x" }, on: { docker: { volumes: { "/a": { name: "aa" } } } } }, /written into the volume/],
     [{ binds: ["/a:/a:Z,shared"] }, /both Z and shared/],
     [{ on: { docker: { logPath: "/longshore/run/" } } }, /logPath: .*also the communicationPath/],
     [{ on: { docker: { logPath: "/" } } }, /logPath: .*mounted over "\/"/],

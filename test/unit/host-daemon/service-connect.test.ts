@@ -31,7 +31,7 @@ describe("ServiceConnectRelay", () => {
     const { inputs } = deployment.one("Container", "relay");
     assert.deepEqual(
       [
-        inputs.name,
+        deployment.one("Rollout").inputs.name,
         inputs.user,
         inputs.networkMode,
         inputs.restart,

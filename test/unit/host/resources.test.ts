@@ -31,10 +31,12 @@ describe("DockerHost", () => {
       new ImageTar("app", { host: edge, path: "images/app.tar" });
     });
     assert.deepEqual(run.resources.map(({ urn }) => urn.replace("urn:pulumi:stack::project::", "")).sort(), [
+      "longshore:host:DockerHost$pulumi-nodejs:dynamic/longshore:EngineReady::edge-engine",
       "longshore:host:DockerHost$pulumi-nodejs:dynamic/longshore:HostDirectory::logs",
       "longshore:host:DockerHost::edge",
       "pulumi-nodejs:dynamic/longshore:HostVolume::cache",
       "pulumi-nodejs:dynamic/longshore:ImageTar::app",
+      "pulumi:providers:pulumi::cache-identity",
     ]);
     assert.equal(
       run.one("ImageTar").inputs.__provider,

@@ -138,6 +138,12 @@ export function everything(
     },
     opts,
   );
+  const mounting = longshore.extendDaemon(plain, { on: { docker: { volumes: { "/cache": { name: "cache" } } } } });
+  new longshore.DockerFleet(
+    named("fleet"),
+    { hosts: { a: { address: "ssh://a.example.com" } }, daemons: [mounting] },
+    opts,
+  );
   new longshore.HostDaemon(named("alone"), { host, daemon: plain }, opts);
   new longshore.ServiceConnectRelay(named("relay"), { host, region: "eu-west-1" }, opts);
   const { providers, ...rest } = opts;

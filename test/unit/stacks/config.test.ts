@@ -30,6 +30,34 @@ function problems(action: () => unknown): string[] {
 }
 
 describe("stack config", () => {
+  it("makes fleets, and lets a daemon mount a volume of its host", async () => {
+    const body = `
+    daemons:
+      agent: { image: "a:1" }
+      db: { image: "b:1", on: { docker: { volumes: { /data: { source: data }, /other: { source: other } } } } }
+      extra: { image: "c:1" }
+    hosts: { one: { address: "ssh://one.example.com", daemons: [db], volumes: { data: {} } } }
+    fleets:
+      edge:
+        batchSize: "2"
+        daemons: [agent]
+        hosts: { a: { address: "ssh://a.example.com" }, b: { address: "ssh://b.example.com", daemons: [extra] } }`;
+    const outputs = { "pulumi-nodejs:dynamic/longshore:HostVolume": () => ({ source: "made" }) };
+    const deployment = await deploy(() => run(sourceOf(file(body))), { outputs });
+    const names = deployment.all("Container").map(({ name }) => name);
+    assert.deepEqual(names.sort(), ["edge-a-agent", "edge-b-agent", "edge-b-extra", "one-db"]);
+    const { volumes } = deployment.one("Container", "one-db").inputs;
+    assert.deepEqual(
+      volumes.flatMap(({ volumeName }: any) => volumeName ?? []),
+      ["made", "other"],
+    );
+    assert.match(deployment.result.coverage as string, /docker:edge-b/);
+    assert.deepEqual(
+      problems(() => read(body.replace("[extra]", "[extra, agnet]"))),
+      ['fleets.edge.hosts.b.daemons[1]: "agnet" is not in longshore:daemons. Did you mean "agent"?'],
+    );
+  });
+
   it("reports all faults at once, each with its path and a likely spelling", () => {
     const body = `
     netwroks: {}

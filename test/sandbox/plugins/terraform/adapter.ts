@@ -35,6 +35,8 @@ export interface TerraformProvider extends Program {
   environment(): Environment;
   /** The settings to use for those that the program gave. Throws on any that lead out of the sandbox. */
   confine(config: Properties): Properties;
+  /** What the official plugin does with those settings before it hands them on. */
+  beforeConfigure?(settings: Properties): Promise<void>;
 }
 
 /** The output that holds Terraform's exact state. It is a secret, since any part of that may be. */
@@ -92,6 +94,7 @@ export class TerraformAdapter implements Adapter {
 
   async configure({ version: _, pluginDownloadURL: __, ...given }: Properties): Promise<void> {
     const settings = this.provider.confine(mapValues(given, parseNested));
+    await this.provider.beforeConfigure?.(settings);
     this.client ??= await TerraformClient.start(this.provider, this.provider.environment());
     await this.schemas.open(this.client);
     const config = pack(toTerraform(settings, this.schemas.load("provider").schema));

@@ -1,0 +1,93 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { COMPONENT_FIELDS, Component, type ComponentArgs } from "../core/component";
+import { type Override, overrideShape } from "../core/overrides";
+import type { CoverageRow, Covered, Target } from "../daemon/coverage";
+import { type Daemon, daemonsShape, defineDaemons } from "../daemon/define";
+import { type Problem, pathTo } from "../rules/problem";
+import { fields } from "../rules/shape";
+import { DockerHost, type DockerHostArgs, dockerHostShape } from "./docker-host";
+
+/** Overrides of a `DockerFleet`'s children. */
+export interface DockerFleetTransform {
+  /** Each host, by its key. Its `opts` take the alias of a host that joins the fleet. Default: no change. */
+  hosts?: Readonly<Record<string, Override<DockerHostArgs>>>;
+}
+
+/** Arguments of `DockerFleet`. */
+export interface DockerFleetArgs extends ComponentArgs {
+  /** The hosts, in the order in which they are updated. A host's own `daemons` add to the fleet's. Required. */
+  hosts: Readonly<Record<string, DockerHostArgs>>;
+  /** Run on every host. Default: none. */
+  daemons?: readonly Daemon[];
+  /** How many hosts are updated at once. Default: `1`. */
+  batchSize?: number;
+  /** Overrides of its children. Default: none. */
+  transform?: DockerFleetTransform;
+}
+
+/** The shape of `DockerFleetArgs`. */
+export const dockerFleetShape: z.ZodObject = fields<DockerFleetArgs>({
+  ...COMPONENT_FIELDS,
+  hosts: z.record(z.string().min(1), dockerHostShape),
+  daemons: daemonsShape.optional(),
+  batchSize: z.int().min(1).optional(),
+  transform: fields<DockerFleetTransform>({ hosts: z.record(z.string(), overrideShape).optional() }).optional(),
+});
+
+/** A host's own `transform` may give its containers other names, and then two can share an engine. */
+function repeatedAddresses(hosts: Readonly<Record<string, DockerHostArgs>>): Problem[] {
+  const first = new Map<unknown, string>();
+  return Object.entries(hosts).flatMap(([key, { address, transform }]) => {
+    if (typeof address !== "string" || transform?.daemons) return [];
+    const other = first.get(address);
+    if (other === undefined) first.set(address, key);
+    const message = `is also the address of "${other}", and one engine can run each daemon only once. List it once.`;
+    return other === undefined ? [] : [{ path: pathTo("hosts", key, "address"), message }];
+  });
+}
+
+/** Docker hosts that run the same daemons. They are updated a batch at a time, and a batch that fails stops the rest. */
+export class DockerFleet extends Component implements Covered {
+  /** The hosts by their keys. Each is named `<name>-<key>`. */
+  readonly hosts: Readonly<Record<string, DockerHost>>;
+  /** The daemons of all its hosts. */
+  readonly daemons: readonly Daemon[];
+  /** Its hosts, as the targets of those daemons. */
+  readonly targets: readonly Target[];
+  /** A row for each daemon on each host. */
+  readonly coverage: readonly CoverageRow[];
+
+  constructor(name: string, args: DockerFleetArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("longshore:host:DockerFleet", name, args, dockerFleetShape, opts);
+    const { scope } = this;
+    const { batchSize = 1, transform = {} } = args;
+    const daemons = defineDaemons(scope.subject, args.daemons);
+    const overrides = new Map(Object.entries(transform.hosts ?? {}));
+    scope.report(repeatedAddresses(args.hosts));
+    scope.track("transform.hosts", transform.hosts);
+
+    const entries = Object.entries(args.hosts);
+    const made: [string, DockerHost][] = [];
+    let dependsOn: pulumi.Resource[] = [];
+    for (let start = 0; start < entries.length; start += batchSize) {
+      const batch = entries.slice(start, start + batchSize).map(([key, host]): [string, DockerHost] => {
+        const hostArgs = { ...host, daemons: [...daemons, ...(host.daemons ?? [])] };
+        return [key, scope.create(DockerHost, key, hostArgs, { dependsOn, override: overrides.get(key) })];
+      });
+      made.push(...batch);
+      const started = batch
+        .flatMap(([, host]) => Object.values(host.hostDaemons))
+        .flatMap(({ rollout, container }) => rollout ?? container ?? []);
+      // A batch that runs nothing must not let the next one start early.
+      if (started.length > 0) dependsOn = started;
+    }
+
+    const hosts = made.map(([, host]) => host);
+    this.hosts = Object.fromEntries(made);
+    this.daemons = [...new Set(hosts.flatMap((host) => host.daemons))];
+    this.targets = hosts.flatMap((host) => host.targets);
+    this.coverage = hosts.flatMap((host) => host.coverage);
+    this.finish();
+  }
+}
