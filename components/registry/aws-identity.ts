@@ -1,5 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
+import { deferredIn, settle } from "../core/settle";
 import type { AwsIdentity } from "../provider/registry/aws-identity";
+import { UNKNOWN } from "../rules/unknown";
 
 /** What `getProvider` takes to find the AWS provider. */
 export const AWS_PROVIDER = "aws:index:Provider";
@@ -45,7 +47,10 @@ export function awsIdentityOf(
   // A provider has an Output for each of its arguments, though its class declares only those that are text.
   const setting = (key: string): unknown =>
     provider ? (provider as unknown as Record<string, unknown>)[key] : pulumi.runtime.getConfig(`aws:${key}`);
-  return pulumi
-    .secret(Object.fromEntries(Object.keys(SETTINGS).map((key) => [key, setting(key)])))
-    .apply((given) => identityFrom(given, use));
+  const given = Object.fromEntries(Object.keys(SETTINGS).map((key) => [key, setting(key)]));
+  // In a preview, each argument that the provider was not given is unknown, so an unknown one counts as not given.
+  const known = settle(given, deferredIn(given)).then(({ open, revealed = open }) =>
+    Object.fromEntries(Object.entries(revealed as object).filter(([, value]) => value !== UNKNOWN)),
+  );
+  return pulumi.secret(known).apply((settings) => identityFrom(settings, use));
 }
