@@ -17,7 +17,7 @@ describe("presets", () => {
       const run = await deployOn(kind, ...allowed.map(([, preset]) => preset));
       assert.doesNotMatch(renderedText(run), /{{longshore/);
       for (const [name, preset] of allowed) {
-        const row = run.result.coverage.find(({ daemon }) => daemon === preset.name);
+        const row = run.result.coverage.find(({ daemon, target }) => daemon === preset.name && target.startsWith(kind));
         assert.ok(row && cellOf(name), name);
         assert.equal(row.via === "skipped", cellOf(name) === "Skipped", name);
       }
