@@ -11,6 +11,7 @@ import { fields } from "../rules/shape";
 import { CONNECTION_FIELDS, connectionOf, type Host, type HostConnection } from "./connection";
 import { createHostDaemons, type HostDaemonsTransform, hostDaemonsTransformShape } from "./daemon";
 import type { HostDaemon } from "./daemon/host-daemon";
+import { stateTransport } from "./engine-access";
 
 /** Arguments of `DockerHost`. */
 export interface DockerHostArgs extends HostConnection, ComponentArgs {
@@ -60,8 +61,7 @@ export class DockerHost extends Component implements Host, Covered {
     const { scope } = this;
     const { address, ssh, tls, sudo, root, pool } = args;
     scope.check({ address, ssh, tls, sudo, root } as Connection, checkConnection);
-    const transport = transportOf(address) ?? (tls && "tcp") ?? (ssh && "ssh");
-    if (transport) scope.state({ engine: { transport, tls: tls !== undefined } });
+    stateTransport(scope, args);
 
     this.name = name;
     this.connection = connectionOf(args);

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Override } from "../core/overrides";
 import type { Scope } from "../core/scope";
 import { dockerSdk } from "../core/sdks";
-import { parseAddress } from "../provider/connection";
+import { parseAddress, transportOf } from "../provider/connection";
 import { keyOptions, knownHostsOptions, optionArguments, SSH_OPTIONS } from "../provider/engine/ssh-options";
 import { keyFolder } from "../provider/key-file/place";
 import { DynamicProvider, ProvidedResource, typeOf } from "../provider/stub";
@@ -58,6 +58,12 @@ export function createEngineReady(scope: Scope, { connection }: Host, waits: boo
     isPreview: pulumi.runtime.isDryRun(),
   };
   return { ready: scope.create(EngineReady, "engine", args, { provider: dynamicProvider }).address, dynamicProvider };
+}
+
+/** Tells the policy pack how the engine is reached, which the provider does not show while it waits for a host. */
+export function stateTransport(scope: Scope, { address, ssh, tls }: HostConnection): void {
+  const transport = transportOf(address) ?? (tls && "tcp") ?? (ssh && "ssh");
+  if (transport) scope.state({ engine: { transport, tls: tls !== undefined } });
 }
 
 /** The provider needs a port, and takes TLS from its keys. */

@@ -116,6 +116,24 @@ describe("Rollouts of daemons on Docker hosts", () => {
     await rig.docker.getVolume(hosts.id).remove();
   });
 
+  it("leave alone the daemon of a stack whose old name a new stack has taken", async () => {
+    const hosts = await newHosts();
+    await hosts.up({ host: rig.socket, daemons: [hosts.daemon(IDLE, { docker: { waitSeconds: 0 } })] });
+    const { State } = await hosts.inspect();
+    await hosts.project.pulumi("stack", "rename", "prod");
+    const [prod, namesake] = [
+      await rig.sandbox.stack("prod", hosts.project.folder),
+      await hosts.project.ensureExists(),
+    ];
+    assert.match((await namesake.up(FAILS)).output, /is taken by a container of something else/);
+    await namesake.destroy();
+    assert.deepEqual(
+      [await hosts.containers(), (await hosts.inspect()).State.StartedAt],
+      [["d running"], State.StartedAt],
+    );
+    await prod.destroy();
+  });
+
   it("update a fleet a batch at a time, and stop at the first bad batch", async () => {
     const hosts = await newHosts();
     // One engine stands for four, so each host gives its container a name of its own.

@@ -7,13 +7,13 @@ import type { Scope } from "../../core/scope";
 import { dockerSdk } from "../../core/sdks";
 import type { DaemonForm } from "../../daemon/form";
 import { type Connection, connectionProblems } from "../../provider/connection";
+import { shortDigest } from "../../provider/digest";
 import { ProvidedResource } from "../../provider/stub";
 import { isDeferred, UNKNOWN } from "../../rules/unknown";
 import { connectionOf, type Host } from "../connection";
-import { createEngineAccess, createEngineReady, type EngineAccess } from "../engine-access";
+import { createEngineAccess, createEngineReady, type EngineAccess, stateTransport } from "../engine-access";
 import { HostDirectory, type HostDirectoryArgs } from "../host-directory";
 import type { ImageTarArgs } from "../image-tar";
-import { ownerOf } from "../resource";
 import { type DirectorySpec, isVolatile } from "./mounts";
 import { ENGINE_ADJUSTED, renderContainer, SHORTEST_WAIT } from "./render";
 
@@ -44,6 +44,8 @@ export function reachEngine(
   override: Override<docker.ProviderArgs> | undefined,
 ): EngineAccess {
   scope.check(host.connection as Connection, (connection) => connectionProblems(connection, "host.connection."));
+  // An override may bring the TLS, and then the pack reads the provider itself.
+  if (override === undefined) stateTransport(scope, host.connection);
   return createEngineAccess(scope, createEngineReady(scope, host, true), host, override);
 }
 
@@ -134,7 +136,8 @@ export function createContainer(scope: Scope, spec: ContainerSpec): RunningConta
   );
   const rolloutArgs = {
     host: connectionOf(host.connection),
-    owner: ownerOf(scope.resource.urn),
+    // Unlike a URN, the id of a provider is in no other stack, even one that takes this stack's old name.
+    owner: access.provider.id.apply((id) => shortDigest(16, id, spec.name)),
     containerId: container.id,
     name,
     restart: settings.restart,

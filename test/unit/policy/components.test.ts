@@ -167,6 +167,10 @@ describe("the policy pack on Longshore's components", () => {
         waivers: [{ rule: "docker-host-plain-tcp", reason: "a test" }],
       });
     assert.match((await judged(host)).violations.join(), /^docker-without-tls: address/);
+    const connection = { address: "tcp://edge.example.com:2375" };
+    const alone = () =>
+      new longshore.HostDaemon("agent", { host: { connection }, daemon: { name: "a", image: "a:1" } });
+    assert.match((await judged(alone)).violations.join(), /docker-without-tls: address/);
   });
 
   it("refuses facts of a version that it does not know", () => {
