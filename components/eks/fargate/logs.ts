@@ -112,7 +112,7 @@ export function createFargateLogging(
   }
   const data = pulumi
     .output({ logRouter, output: logGroup && groupOutput(region, logGroup.name) })
-    .apply((known) => routerConfig(known.logRouter, known.output));
+    .apply((known) => routerConfig(router && known.logRouter, known.output));
   return {
     logGroup,
     config: createConfig(site, data, provider),

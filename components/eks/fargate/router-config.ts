@@ -80,8 +80,12 @@ function sizeOf(data: Record<string, string>): number {
   return Object.entries(data).flat().join("").length;
 }
 
-/** The ConfigMap's data for `settings`. The cluster's `own` output gets its retries unless there is no room for them. */
-export function routerConfig(settings: EksLogRouterSettings, own?: LogRouterSection): Record<string, string> {
+/** The ConfigMap's data. With a daemon's `settings`, the cluster's `own` output gets more retries if they fit. */
+export function routerConfig(
+  settings: EksLogRouterSettings | undefined,
+  own?: LogRouterSection,
+): Record<string, string> {
+  if (settings === undefined) return renderRouterConfig(routerSections({}, own));
   const data = renderRouterConfig(routerSections(settings, own && { ...own, ...RETRY_LIMIT }));
   return sizeOf(data) > LONGEST_CONFIG ? renderRouterConfig(routerSections(settings, own)) : data;
 }
