@@ -53,7 +53,8 @@ describe("The way to a daemon's host", () => {
     };
     const hosts = await newHosts({ env, config: { "pulumi:disable-default-providers": ["*"] } });
     const image = `${hosts.id}:1`;
-    await rig.manage("ImageTar", { host: rig.socket, path: (await rig.sandbox.buildImage({ tag: image })).path }).up();
+    const { path } = await rig.sandbox.buildImage({ tag: image, files: { "/id": hosts.id } });
+    await rig.manage("ImageTar", { host: rig.socket, path }).up();
     await hosts.up({ host: rig.socket, daemons: [hosts.daemon(IDLE, { ...QUICK, image })] });
     assert.deepEqual(await hosts.containers(), ["d running"]);
     await hosts.project.destroy();

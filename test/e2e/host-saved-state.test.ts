@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
+import type { Step } from "../sandbox";
 import { modelOf, savedEntries, writeArchive } from "../unit/provider/support/archives";
 import { useRig } from "./hosts/rig";
 
@@ -12,7 +13,7 @@ const fixture = (name: string) => path.join(__dirname, "hosts/fixtures", name);
 describe("State that an earlier version saved", () => {
   const rig = useRig();
 
-  it("opens with no change, and is destroyed as that version would have", async function () {
+  it("opens with nothing replaced, and is destroyed as that version would have", async function () {
     if (!rig.sandbox.hasPrivateDocker) this.skip();
     const { docker, sandbox, root } = rig;
     const project = await sandbox.project({ file: fixture("state-1-program.ts"), config: rig.socket });
@@ -49,9 +50,13 @@ describe("State that an earlier version saved", () => {
     await project.importState({ ...empty, deployment: { ...empty.deployment, resources } });
 
     const { steps } = await project.preview({ args: ["--refresh"] });
-    // Who owns the directory depends on who runs the test.
+    // A volume gets its identity, and who owns the directory depends on who runs the test.
+    const isExpected = ({ name, op, type }: Step) =>
+      op === "create"
+        ? /:providers:pulumi$|:EngineReady$/.test(type)
+        : op === "update" && (type.endsWith(":HostVolume") || (name === "logs" && process.getuid!() !== 0));
     assert.deepEqual(
-      steps.filter(({ name, op }) => !(name === "logs" && op === "update" && process.getuid!() !== 0)),
+      steps.filter((step) => !isExpected(step)),
       [],
     );
     await project.destroy();

@@ -20,7 +20,7 @@ export class Hosts {
     const archive = path.join(this.project.folder, file);
     await this.rig.sandbox.buildImage({
       tag: `${file.replace(".tar", "")}:${this.id}`,
-      files: { "/version": version },
+      files: { "/version": version, "/id": `${this.id} ${file}` },
       path: archive,
     });
   }

@@ -1,7 +1,7 @@
 // `@pulumi/docker`, served by terraform-provider-docker.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { cleanEnvironment } from "../environment";
+import { cleanEnvironment, type Environment } from "../environment";
 import { request } from "../http";
 import { CONDA } from "../install/versions";
 import { currentSettings } from "../settings";
@@ -10,9 +10,8 @@ import { serveProvider } from "./provider";
 import { TerraformAdapter } from "./terraform/adapter";
 import type { Properties } from "./values";
 
-const ambient = Object.entries(process.env).flatMap(([name, value]) =>
-  name.startsWith("DOCKER_") && value ? [[name, value]] : [],
-);
+// `confineDocker` answers for DOCKER_CONTEXT. A half of the provider that the official plugin leaves out would fail on it.
+const ambient = Object.entries(process.env).filter(([name]) => /^DOCKER_(?!CONTEXT$)/.test(name));
 
 /** The official plugin pings an engine once, unless it is behind SSH, whatever `disableDockerDaemonCheck` says. */
 async function ping({
@@ -54,7 +53,7 @@ serveProvider(
       autoNames: { docker_image: null, docker_registry_image: null },
     },
     // The provider reads these, so a program has to hold its own against them.
-    environment: () => ({ ...cleanEnvironment(currentSettings()), ...Object.fromEntries(ambient) }),
+    environment: () => ({ ...cleanEnvironment(currentSettings()), ...(Object.fromEntries(ambient) as Environment) }),
     confine: confineDocker,
     beforeConfigure: ping,
   }),

@@ -70,6 +70,8 @@ describe("the sandbox's provider settings", () => {
   });
 
   it("allow only the sandbox's Docker engine", () => {
+    assert.throws(() => confineDocker({}, users), /would use the context "users-own"/);
+    assert.equal(confineDocker({ context: "" }, users).context, "");
     assert.equal(confineDocker({}).host, `unix://${paths.dockerSocket}`);
     for (const host of ["tcp://127.0.0.1:20003", "ssh://me@127.0.0.1:20004", "ssh://longshore-sandbox"]) {
       assert.equal(confineDocker({ host }).host, host);
