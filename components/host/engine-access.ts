@@ -7,7 +7,7 @@ import { dockerSdk } from "../core/sdks";
 import { parseAddress, transportOf } from "../provider/connection";
 import { keyOptions, knownHostsOptions, optionArguments, SSH_OPTIONS } from "../provider/engine/ssh-options";
 import { keyFolder } from "../provider/key-file/place";
-import { DynamicProvider, ProvidedResource, typeOf } from "../provider/stub";
+import { type DynamicProvider, dynamicProviderFor, ProvidedResource } from "../provider/stub";
 import { connectionOf, type Host, type HostConnection } from "./connection";
 import { ownerOf } from "./resource";
 
@@ -34,14 +34,6 @@ class EngineReady extends ProvidedResource {
   }
 }
 
-/** A stack that disables default providers needs no `DynamicProvider` for a daemon from a registry, so it may have none. */
-function dynamicProviderFor(scope: Scope): DynamicProvider | undefined {
-  const disabled = new pulumi.Config("pulumi").getObject<string[]>("disable-default-providers") ?? [];
-  const isNeeded = disabled.includes("*") || disabled.includes("pulumi-nodejs");
-  if (!isNeeded || scope.resource.getProvider(typeOf("EngineReady"))) return undefined;
-  return new DynamicProvider(scope.childName("dynamic"), scope.options());
-}
-
 /** What a host's Docker provider waits for. */
 export interface Readiness extends Pick<EngineAccess, "dynamicProvider"> {
   ready: pulumi.Output<string>;
@@ -49,7 +41,7 @@ export interface Readiness extends Pick<EngineAccess, "dynamicProvider"> {
 
 /** Makes the child that, if it `waits`, is done when the engine answers. It also tells deletes of the host's present keys. */
 export function createEngineReady(scope: Scope, { connection }: Host, waits: boolean): Readiness {
-  const dynamicProvider = dynamicProviderFor(scope);
+  const dynamicProvider = dynamicProviderFor(scope, "dynamic");
   const args = {
     host: connectionOf(connection),
     owner: ownerOf(scope.resource.urn),

@@ -1,9 +1,9 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import type { Scope } from "../core/scope";
 import type { DaemonForm } from "../daemon/form";
 import { RETENTION_VARIABLE } from "../daemon/presets/aws";
 import type { Destination } from "../daemon/presets/destinations";
-import { DynamicProvider, ProvidedResource, typeOf } from "../provider/stub";
+import { dynamicProviderFor, ProvidedResource } from "../provider/stub";
 import { AWS_PROVIDER, awsIdentityOf } from "../registry/aws-identity";
 import { type Destinations, destinationsOf, flatMapped } from "./destinations";
 
@@ -18,14 +18,6 @@ class LogRetention extends ProvidedResource {
   }
 }
 
-/** A program with no host and no archive has had no reason to bring a `DynamicProvider`. */
-function lacksProvider({ resource }: Scope): boolean {
-  const disabled = new pulumi.Config("pulumi").getObject<string[]>("disable-default-providers") ?? [];
-  return (
-    ["*", "pulumi-nodejs"].some((name) => disabled.includes(name)) && !resource.getProvider(typeOf("LogRetention"))
-  );
-}
-
 /** Whether the deployment keeps the retention of a daemon's groups as its configuration says. */
 export function hasRetention({ environment }: { environment?: object | null }): boolean {
   return Object.hasOwn(environment ?? {}, RETENTION_VARIABLE);
@@ -35,8 +27,7 @@ export function hasRetention({ environment }: { environment?: object | null }): 
 export function createRetention(scope: Scope, role: string, destinations: Destinations): void {
   const groups = flatMapped(destinations, (group: Destination) => (group.retentionDays && group.region ? [group] : []));
   if (Array.isArray(groups) && groups.length === 0) return;
-  const provider = lacksProvider(scope) ? new DynamicProvider(scope.childName(role), scope.options()) : undefined;
-  scope.create(LogRetention, role, { groups }, { provider });
+  scope.create(LogRetention, role, { groups }, { provider: dynamicProviderFor(scope, role) });
 }
 
 /** Makes `<name>-log-retention` for a daemon's `forms` on hosts or nodes, whose references are filled in. */

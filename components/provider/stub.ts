@@ -1,5 +1,6 @@
 // The program's half of the dynamic provider. It loads nothing of the provider itself.
 import * as pulumi from "@pulumi/pulumi";
+import type { Scope } from "../core/scope";
 
 /** The kinds of resource that the provider serves. Stored stubs hold these names, so none may change. */
 export type KindName =
@@ -46,4 +47,15 @@ export class DynamicProvider extends pulumi.ProviderResource {
   constructor(name: string, opts?: pulumi.ResourceOptions) {
     super("pulumi-nodejs", name, {}, opts);
   }
+}
+
+/**
+ * Makes the provider `<name>-<role>` if the stack disables the default one and gives the component none. A program with
+ * no archive or volume has no reason to know that it needs one.
+ */
+export function dynamicProviderFor(scope: Scope, role: string): DynamicProvider | undefined {
+  const disabled = new pulumi.Config("pulumi").getObject<string[]>("disable-default-providers") ?? [];
+  const isNeeded = disabled.includes("*") || disabled.includes("pulumi-nodejs");
+  if (!isNeeded || scope.resource.getProvider(typeOf("EngineReady"))) return undefined;
+  return new DynamicProvider(scope.childName(role), scope.options());
 }

@@ -46,7 +46,8 @@ describe("presets", () => {
       [path, tag, onHost],
       ["/var/lib/ecs/deps/daemons/ebs-csi-driver/ebs-csi-driver.tar", "ebs-csi-driver:latest", true],
     );
-    const { name, user, networkMode, privileged, capabilities, command, mounts, volumes } = run.one("Container").inputs;
+    const { name } = run.one("Rollout").inputs;
+    const { user, networkMode, privileged, capabilities, command, mounts, volumes } = run.one("Container").inputs;
     assert.deepEqual(
       [name, user, networkMode, privileged, capabilities],
       ["ecs-managed-ebs-csi-driver", "0", "host", true, { adds: ["CAP_SYS_ADMIN"] }],
