@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { refuse } from "../rules/problem";
 import { shapeProblems, textMap } from "../rules/shape";
 import { unknownWaivers, type Waiver, waiversShape } from "../rules/waivers";
+import { withInheritedAliases } from "./renames";
 import { Scope, type Tags } from "./scope";
 
 /** What every component takes. */
@@ -56,7 +57,7 @@ export abstract class Component extends pulumi.ComponentResource {
       args.tags as Tags | undefined,
     );
     // The callback runs when the subclass's constructor has returned, so the facts are complete and still plain.
-    super(type, name, { facts: Promise.resolve().then(() => scope.facts()) }, opts);
+    super(type, name, { facts: Promise.resolve().then(() => scope.facts()) }, opts && withInheritedAliases(name, opts));
     scope.resource = this;
     scope.track("transform", args.transform);
     scopes.set(this, scope);

@@ -77,6 +77,15 @@ interface ResourceInternals {
   __parentResource?: pulumi.Resource;
 }
 
+/** What a child called `name` was called under each former name of `parent`, by the engine's rule. */
+function inheritedNames(name: pulumi.Input<string>, parent: pulumi.Resource | undefined): pulumi.Output<string>[] {
+  if (parent === undefined) return [];
+  const start = (parent as unknown as ResourceInternals).__name;
+  return formerNames(parent).map((former) =>
+    pulumi.all([former, name]).apply(([old, text]) => (text.startsWith(start) ? old + text.slice(start.length) : text)),
+  );
+}
+
 /**
  * The names that `resource` may have had, by its own aliases and those of its parents. The engine carries an alias only
  * to the start of a descendant's name, so a child that has the name anywhere else needs these.
@@ -84,14 +93,14 @@ interface ResourceInternals {
 export function formerNames(resource: pulumi.Resource): pulumi.Output<string>[] {
   const { __name: name, __aliases: urns = [], __parentResource: parent } = resource as unknown as ResourceInternals;
   const own = urns.map((urn) => urn.apply((text) => text.split("::").slice(3).join("::")));
-  if (parent === undefined) return own;
-  const start = (parent as unknown as ResourceInternals).__name;
-  const inherited = formerNames(parent).flatMap((formerStart) =>
-    [name, ...own].map((each) =>
-      pulumi
-        .all([formerStart, each])
-        .apply(([old, text]) => (text.startsWith(start) ? old + text.slice(start.length) : text)),
-    ),
-  );
-  return [...own, ...inherited];
+  return [...own, ...inheritedNames(name, parent)];
+}
+
+/**
+ * `opts` with the aliases that a child inherits spelled out. The engine passes them on only in the update that renames
+ * the parent, so if that one fails, the next would replace every child that it had not reached.
+ */
+export function withInheritedAliases<Options extends pulumi.ResourceOptions>(name: string, opts: Options): Options {
+  const inherited = inheritedNames(name, opts.parent).map((former) => ({ name: former }));
+  return inherited.length === 0 ? opts : { ...opts, aliases: [...(opts.aliases ?? []), ...inherited] };
 }

@@ -5,7 +5,7 @@ import { Checks, type Verdicts } from "./checks";
 import { type ChildFacts, childFacts, FACTS_VERSION, type Facts, plainFacts, type StatedFacts } from "./facts";
 import { structureOf } from "./json";
 import { applyOverride, type Override, unappliedOverrides } from "./overrides";
-import { keepingName } from "./renames";
+import { formerNames, keepingName, withInheritedAliases } from "./renames";
 import { withoutPromiseTraces } from "./traces";
 
 /** Tags by key. */
@@ -70,9 +70,10 @@ export class Scope {
     return role === "" ? this.name : `${this.name}-${role}`;
   }
 
-  /** Aliases for a child that has had these roles. */
+  /** Aliases for a child that has had these roles, under the component's name or a former one. */
   aliasesOf(roles: readonly pulumi.Input<string>[]): pulumi.Alias[] {
-    return roles.map((role) => ({ name: pulumi.output(role).apply((known) => this.childName(known)) }));
+    const names = [this.name, ...formerNames(this.resource)];
+    return roles.flatMap((role) => names.map((name) => ({ name: pulumi.interpolate`${name}-${role}` })));
   }
 
   /** Makes the child `<name>-<role>`, with the user's override applied and its facts recorded. */
@@ -89,7 +90,8 @@ export class Scope {
     if (facts) this.children.push(facts);
     const kept = keepingName({ type, args: finalArgs, patch: override?.args, hasGivenName });
     const opts = kept.ignoreChanges ? pulumi.mergeOptions(own, kept) : own;
-    const finalOpts = this.options(override?.opts ? pulumi.mergeOptions(opts, override.opts) : opts);
+    const overridden = override?.opts ? pulumi.mergeOptions(opts, override.opts) : opts;
+    const finalOpts = withInheritedAliases(name, this.options(overridden));
     const construct = (): Made => new resourceClass(name, finalArgs, finalOpts);
     // Only the classes of providers' SDKs state their type.
     return type === "" ? construct() : withoutPromiseTraces(finalOpts, construct);

@@ -54,7 +54,7 @@ describe("a renamed component", () => {
       const aliases = ["urn:pulumi:stack::project::test:index:Child::store-old"];
       return formerNames(new pulumi.ComponentResource("test:index:Child", "store-api", {}, { parent, aliases }));
     });
-    assert.deepEqual(await resolved(result), ["store-old", "shop-api", "shop-old"]);
+    assert.deepEqual(await resolved(result), ["store-old", "shop-api"]);
   });
 
   it("leaves the rules of its Service Connect clients in place, in its stack and in others", async () => {
