@@ -184,8 +184,8 @@ export async function watchRollout(
     // The provider always gives a list. Only Pulumi's mocks, in users' unit tests, answer without one.
     if (deployments === undefined) return undefined;
     const state = { status, desiredCount, deployments, events };
-    if (pause === FIRST_PAUSE && isExcused?.(state)) return undefined;
     if (findHostPools && primaryOf(state)?.runningCount === 0) hostPools = await findHostPools();
+    if (pause === FIRST_PAUSE && hostPools.length === 0 && isExcused?.(state)) return undefined;
     const verdict = judgeRollout(state, expected, hasAlarms, hostPools);
     if (verdict.outcome === "done") return undefined;
     superseded = verdict.outcome === "superseded" ? superseded + 1 : 0;

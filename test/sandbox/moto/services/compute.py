@@ -4,7 +4,7 @@ from extension import action, patch, store
 from moto.autoscaling.exceptions import ValidationError
 from moto.autoscaling.models import AutoScalingBackend, FakeAutoScalingGroup, autoscaling_backends
 from moto.ec2.models.instances import Instance
-from moto.ec2.models.launch_templates import LaunchTemplate, LaunchTemplateBackend
+from moto.ec2.models.launch_templates import LaunchTemplate, LaunchTemplateBackend, LaunchTemplateVersion
 from werkzeug.wrappers import Response
 
 refreshes_by_group = store("instance refreshes")
@@ -20,6 +20,11 @@ def create_launch_template(original, self, name, description, data, tag_spec):
 
 # moto freezes a template's tags when it is created.
 LaunchTemplate.tags = property(lambda self: self.get_tags(), lambda self, value: None)
+
+# moto gives a group's hosts only the security groups that their template lists by name.
+LaunchTemplateVersion.security_groups = property(
+    lambda self: self.data.get("SecurityGroupIds") or self.data.get("SecurityGroups", [])
+)
 
 
 @patch(Instance, "add_block_device")

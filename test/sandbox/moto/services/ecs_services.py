@@ -36,8 +36,8 @@ def create_service(original, self, *args, **kwargs):
 
 @control("boot-hosts")
 def boot_hosts(body):
-    """`{cluster, reads}`: no host joins the cluster of this name until its services have been described so often."""
-    booting_by_cluster[body["cluster"]] = body["reads"]
+    """`{cluster, booting}`: whether the hosts of the cluster of this name have yet to join it."""
+    booting_by_cluster[body["cluster"]] = body["booting"]
 
 
 def count_hosts(cluster_arn):
@@ -163,9 +163,6 @@ def update(call):
 @action("ecs", "DescribeServices")
 def describe(call):
     found = call.moto()
-    cluster = call.body.get("cluster", "").split("/")[-1]
-    if booting_by_cluster.get(cluster):
-        booting_by_cluster[cluster] -= 1
     return {**found, "services": [complete(service) for service in found["services"]]}
 
 
