@@ -2,6 +2,7 @@
 // can have an old one. Nor does the volume's own state: under `--replace`, Pulumi keeps that from the provider.
 import * as pulumi from "@pulumi/pulumi";
 import { shortDigest } from "../provider/digest";
+import { UNKNOWN } from "../rules/unknown";
 
 const TYPE = "pulumi:providers:pulumi";
 
@@ -10,6 +11,11 @@ class Identity extends pulumi.ProviderResource {
   constructor(name: string, opts: pulumi.ResourceOptions) {
     super("pulumi", name, {}, opts);
   }
+}
+
+/** A digest of a provider's id. A preview gives a new provider the marker for "unknown" as if it were an id. */
+export function idOf(provider: pulumi.ProviderResource, ...more: readonly string[]): pulumi.Output<string> {
+  return provider.id.apply((id) => (id === UNKNOWN ? id : shortDigest(16, id, ...more)));
 }
 
 const nameOf = (name: string): string => `${name}-identity`;
@@ -25,5 +31,5 @@ function identityAlias(alias: pulumi.URN | pulumi.Unwrap<pulumi.Alias>): pulumi.
 export function identityOf(name: string, opts: pulumi.CustomResourceOptions = {}): pulumi.Output<string> {
   const { parent, dependsOn, protect } = opts;
   const aliases = opts.aliases?.map((alias) => pulumi.output(alias).apply(identityAlias));
-  return new Identity(nameOf(name), { parent, dependsOn, protect, aliases }).id.apply((id) => shortDigest(16, id));
+  return idOf(new Identity(nameOf(name), { parent, dependsOn, protect, aliases }));
 }

@@ -100,7 +100,10 @@ describe("Rollouts of daemons on Docker hosts", () => {
       user: null,
     });
     const plan = { host: rig.ssh(), volume: "own", daemons: [daemon] };
-    await hosts.up(plan);
+    // A saved plan holds the update to what the preview showed, random names and ids included.
+    const env = { PULUMI_EXPERIMENTAL: "true" };
+    await hosts.plan(plan).preview({ env, args: ["--save-plan", "saved.json"] });
+    await hosts.up(plan, { env, args: ["--plan", "saved.json"] });
     const read = async (volume: string, file: string) =>
       fs.readFileSync(path.join((await rig.volume(volume))!.Mountpoint, file), "utf8");
     const { ownVolume } = await hosts.project.outputs();

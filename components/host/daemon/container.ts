@@ -7,12 +7,12 @@ import type { Scope } from "../../core/scope";
 import { dockerSdk } from "../../core/sdks";
 import type { DaemonForm } from "../../daemon/form";
 import { type Connection, connectionProblems } from "../../provider/connection";
-import { shortDigest } from "../../provider/digest";
 import { ProvidedResource } from "../../provider/stub";
 import { isDeferred, UNKNOWN } from "../../rules/unknown";
 import { connectionOf, type Host } from "../connection";
 import { createEngineAccess, createEngineReady, type EngineAccess, stateTransport } from "../engine-access";
 import { HostDirectory, type HostDirectoryArgs } from "../host-directory";
+import { idOf } from "../identity";
 import type { ImageTarArgs } from "../image-tar";
 import { type DirectorySpec, isVolatile } from "./mounts";
 import { ENGINE_ADJUSTED, renderContainer, SHORTEST_WAIT } from "./render";
@@ -137,7 +137,7 @@ export function createContainer(scope: Scope, spec: ContainerSpec): RunningConta
   const rolloutArgs = {
     host: connectionOf(host.connection),
     // Unlike a URN, the id of a provider is in no other stack, even one that takes this stack's old name.
-    owner: access.provider.id.apply((id) => shortDigest(16, id, spec.name)),
+    owner: idOf(access.provider, spec.name),
     containerId: container.id,
     name,
     restart: settings.restart,
