@@ -73,17 +73,37 @@ export function keepingName({ type, args, patch, hasGivenName }: NamedChild): pu
 /** The SDK has these members, but leaves them out of its declarations. */
 interface ResourceInternals {
   __name: string;
+  __pulumiType: string;
   __aliases?: pulumi.Output<string>[];
   __parentResource?: pulumi.Resource;
 }
 
-/** What a child called `name` was called under each former name of `parent`, by the engine's rule. */
-function inheritedNames(name: pulumi.Input<string>, parent: pulumi.Resource | undefined): pulumi.Output<string>[] {
+const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
+
+/** Where a child called `name` was, and what it was called, under each former URN of `parent`, by the engine's rule. */
+function inheritedAliases(
+  name: string,
+  parent: pulumi.Resource | undefined,
+): { name: pulumi.Output<string>; parent: pulumi.Output<string> }[] {
   if (parent === undefined) return [];
   const start = (parent as unknown as ResourceInternals).__name;
-  return formerNames(parent).map((former) =>
-    pulumi.all([former, name]).apply(([old, text]) => (text.startsWith(start) ? old + text.slice(start.length) : text)),
-  );
+  return formerUrns(parent).map((former) => ({
+    name: former.apply((urn) => (name.startsWith(start) ? nameIn(urn) + name.slice(start.length) : name)),
+    parent: former,
+  }));
+}
+
+function formerUrns(resource: pulumi.Resource): pulumi.Output<string>[] {
+  const {
+    __name,
+    __pulumiType: type,
+    __aliases: own = [],
+    __parentResource,
+  } = resource as unknown as ResourceInternals;
+  return [
+    ...own,
+    ...inheritedAliases(__name, __parentResource).map(({ name, parent }) => pulumi.createUrn(name, type, parent)),
+  ];
 }
 
 /**
@@ -91,16 +111,14 @@ function inheritedNames(name: pulumi.Input<string>, parent: pulumi.Resource | un
  * to the start of a descendant's name, so a child that has the name anywhere else needs these.
  */
 export function formerNames(resource: pulumi.Resource): pulumi.Output<string>[] {
-  const { __name: name, __aliases: urns = [], __parentResource: parent } = resource as unknown as ResourceInternals;
-  const own = urns.map((urn) => urn.apply((text) => text.split("::").slice(3).join("::")));
-  return [...own, ...inheritedNames(name, parent)];
+  return formerUrns(resource).map((urn) => urn.apply(nameIn));
 }
 
 /**
  * `opts` with the aliases that a child inherits spelled out. The engine passes them on only in the update that renames
- * the parent, so if that one fails, the next would replace every child that it had not reached.
+ * or moves the parent, so if that one fails, the next would replace every child that it had not reached.
  */
 export function withInheritedAliases<Options extends pulumi.ResourceOptions>(name: string, opts: Options): Options {
-  const inherited = inheritedNames(name, opts.parent).map((former) => ({ name: former }));
+  const inherited = inheritedAliases(name, opts.parent);
   return inherited.length === 0 ? opts : { ...opts, aliases: [...(opts.aliases ?? []), ...inherited] };
 }

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { withInheritedAliases } from "../core/renames";
 import { deferredIn } from "../core/settle";
 import { ProvidedResource } from "../provider/stub";
 import { typeOfVolume, type VolumeInputs, volumeProblems } from "../provider/volume/settings";
@@ -48,10 +49,11 @@ export class HostVolume extends ProvidedResource {
   readonly volumeId: pulumi.Output<string>;
 
   constructor(name: string, args: HostVolumeArgs, opts?: pulumi.CustomResourceOptions) {
+    const aliased = withInheritedAliases(name, opts ?? {});
     const props = propsOf(RECIPE, name, args, opts);
-    const known = { identity: identityOf(name, opts), resource: props.owner, isPreview: pulumi.runtime.isDryRun() };
+    const known = { identity: identityOf(name, aliased), resource: props.owner, isPreview: pulumi.runtime.isDryRun() };
     // A replacement is either the same volume or one of another name, so deleting first could only lose data.
-    super(RECIPE.kind, name, { ...props, ...known }, { ...opts, deleteBeforeReplace: false });
+    super(RECIPE.kind, name, { ...props, ...known }, { ...aliased, deleteBeforeReplace: false });
     names.set(this, name);
     this.volumeType = typeOfVolume(args);
     this.volumeId = pulumi.output(args.efs?.fileSystemId ?? args.ebs?.volumeId ?? this.source);

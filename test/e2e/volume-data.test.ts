@@ -41,6 +41,18 @@ describe("A volume's data", () => {
     assert.deepEqual(await left(), []);
   });
 
+  it("stays when the update that renames or moves its parent fails before it gets to the volume", async () => {
+    const estate = await Estate.create(rig);
+    const [a, b] = [volume("left-a", { parent: "left" }), volume("b", { parent: "right" })];
+    await estate.up([a, b]);
+    const { sources, areThere } = await filled(estate);
+    const program = [{ ...a, resource: "port-a" }, b];
+    await estate.up(program, { areParentsMoved: true, failure: "first" });
+    await estate.up(program, { areParentsMoved: true });
+    assert.deepEqual([await sourcesOf(estate), areThere()], [sources, [true, true]]);
+    await estate.stack.destroy();
+  });
+
   it("is out of reach of a new stack that takes its stack's old name", async () => {
     const estate = await Estate.create(rig);
     await estate.up([volume("a")]);

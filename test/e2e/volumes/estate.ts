@@ -23,8 +23,10 @@ export interface Wanted extends Place {
 export interface Plan {
   connection: any;
   volumes: Wanted[];
-  /** Another resource fails: when all the volumes are done, or while some are not. */
-  failure?: "last" | "midway";
+  /** Another resource fails: before the volumes, when all are done, or while some are not. */
+  failure?: "first" | "last" | "midway";
+  /** With an alias each, `left` gets a new name and `right` a parent. */
+  areParentsMoved?: boolean;
 }
 
 export class Estate {

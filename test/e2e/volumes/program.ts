@@ -4,12 +4,28 @@ import * as pulumi from "@pulumi/pulumi";
 import * as longshore from "pulumi-longshore";
 import type { Plan } from "./estate";
 
-const { connection, volumes, failure }: Plan = JSON.parse(readFileSync("plan.json", "utf8"));
+const { connection, volumes, failure, areParentsMoved }: Plan = JSON.parse(readFileSync("plan.json", "utf8"));
 const host = { connection };
+const outer = new pulumi.ComponentResource("test:index:Outer", "outer");
+const moved = (opts: pulumi.ResourceOptions) => (areParentsMoved ? opts : {});
 const parents = {
-  left: new pulumi.ComponentResource("test:index:Left", "left"),
-  right: new pulumi.ComponentResource("test:index:Right", "right"),
+  left: new pulumi.ComponentResource(
+    "test:index:Left",
+    areParentsMoved ? "port" : "left",
+    {},
+    moved({ aliases: [{ name: "left" }] }),
+  ),
+  right: new pulumi.ComponentResource(
+    "test:index:Right",
+    "right",
+    {},
+    moved({ parent: outer, aliases: [{ parent: pulumi.rootStackResource }] }),
+  ),
 };
+// The preview passes, as only an update finds that a shared volume is missing.
+const fail = (dependsOn: pulumi.Resource[]) =>
+  new longshore.HostVolume("broken", { host, name: "longshore-no-such-volume", scope: "shared" }, { dependsOn });
+const dependsOn = failure === "first" ? fail([]) : [];
 const providers: Record<string, pulumi.ProviderResource> = {};
 const deleteFirst: pulumi.ResourceTransformation = ({ props, opts }) => ({
   props,
@@ -24,6 +40,7 @@ const made = volumes.map(
       resource,
       { host, ...args, labels },
       {
+        dependsOn,
         parent: parent && parents[parent],
         provider: provider && providers[provider],
         aliases: aliases.map((alias) =>
@@ -36,8 +53,5 @@ const made = volumes.map(
   },
 );
 
-// The preview passes, as only an update finds that a shared volume is missing.
-if (failure) {
-  const dependsOn = failure === "last" ? made : made.slice(0, made.length / 2);
-  new longshore.HostVolume("broken", { host, name: "longshore-no-such-volume", scope: "shared" }, { dependsOn });
-}
+if (failure === "last") fail(made);
+if (failure === "midway") fail(made.slice(0, made.length / 2));
