@@ -8,7 +8,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     # The sandbox's own Docker engine needs root and a machine with no other, which a privileged container is.
     container:
       image: node:20-bookworm

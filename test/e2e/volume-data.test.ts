@@ -120,7 +120,11 @@ describe("A volume's data", () => {
     const { output } = await estate.up([{ ...renamed(a), provider: "one" }, b, renamed(c)], { replace: ["c-new"] });
     assert.match(output, new RegExp(`${sources[2]} on .* stays with its data`));
     assert.deepEqual([(await sourcesOf(estate)).slice(0, 2), areThere()], [sources.slice(0, 2), [true, true, true]]);
+
+    // A released volume that has become shared is no longer in the way of a new task volume.
+    await estate.up([{ ...b, name: sources[1]!, autoprovision: true }]);
+    await estate.up([b]);
     await estate.stack.destroy();
-    assert.deepEqual(await left(), [sources[2]]);
+    assert.deepEqual((await left()).sort(), sources.slice(1));
   });
 });

@@ -28,7 +28,7 @@ export async function taskVolume(engine: Engine, inputs: VolumeInputs, nonce: st
   if (held) return claimed(held);
   // A URN does not tell this resource's own volume from that of a stack which had the same name.
   const namesake = await suiting([owner]);
-  if (namesake) throw ambiguity(namesake, engine);
+  if (namesake && (await listClaims(engine, namesake.Name)).length === 0) throw ambiguity(namesake, engine);
 
   for (let attempt = 0; ; attempt++) {
     const subject = taskVolumeName(inputs, attempt);
