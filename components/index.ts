@@ -1,13 +1,7 @@
-export { ContainerCluster } from "./container-cluster";
-export type {
-  ClusterContainer,
-  ClusterKubernetes,
-  ClusterServiceSettings,
-  ContainerClusterArgs,
-  ContainerClusterTransform,
-  SubnetPreference,
-  TagPair,
-} from "./container-cluster-args";
+export { InputError, type Problem } from "./base/problem";
+export type { Finding, Severity } from "./base/rule";
+export type { Waiver } from "./base/waivers";
+export * from "./container-cluster";
 export * from "./core";
 export * from "./daemon";
 export * from "./ecs";
@@ -17,6 +11,3 @@ export * from "./kubernetes";
 export * from "./network";
 export { DynamicProvider } from "./provider/stub";
 export * from "./registry";
-export type { Finding, Severity } from "./rules/finding";
-export { InputError, type Problem } from "./rules/problem";
-export type { Waiver } from "./rules/waivers";

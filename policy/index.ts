@@ -8,7 +8,7 @@ import {
   UnknownValueError,
 } from "@pulumi/policy";
 import { z } from "zod";
-import { UNKNOWN } from "../components/rules/unknown";
+import { UNKNOWN } from "../components/base/unknown";
 import { configWaivers, Judge } from "./judge";
 import { POLICIES } from "./policies";
 import { pairedPreflight } from "./policies/preflight";

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { describeProblem, type Problem, refuse } from "../components/base/problem";
+import { fields, shapeProblems } from "../components/base/shape";
+import { isPlainObject, UNKNOWN } from "../components/base/unknown";
+import { applyWaivers, hasExpired, type Waiver } from "../components/base/waivers";
 import { FACTS_VERSION, type Facts } from "../components/core/facts";
-import { describeProblem, type Problem, refuse } from "../components/rules/problem";
-import { fields, shapeProblems } from "../components/rules/shape";
-import { isPlainObject, UNKNOWN } from "../components/rules/unknown";
-import { applyWaivers, hasExpired, type Waiver } from "../components/rules/waivers";
 import { type Identity, listedFacts, mayNeverRun, type Owner, Owners } from "./owners";
 import { matches, type Policy } from "./policy";
 import { plainProps, Value } from "./value";

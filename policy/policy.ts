@@ -1,7 +1,7 @@
 import type { z } from "zod";
+import type { Problem } from "../components/base/problem";
 import type { Facts } from "../components/core/facts";
 import type { PolicyId } from "../components/rules/policy-ids";
-import type { Problem } from "../components/rules/problem";
 import type { Owner } from "./owners";
 import type { Value } from "./value";
 

@@ -1,7 +1,8 @@
 // Turns the provider's arguments back into the AWS requests that the preflight rules read.
+
+import { isPlainObject, UNKNOWN } from "../components/base/unknown";
 import type { ApiShape } from "../components/rules/api/shapes";
 import { TASK_DEFINITION } from "../components/rules/api/task-definition";
-import { isPlainObject, UNKNOWN } from "../components/rules/unknown";
 
 type Props = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
+import { pathTo } from "../components/base/problem";
+import { isPlainObject, UNKNOWN } from "../components/base/unknown";
 import { NOT_PLAIN } from "../components/core/facts";
-import { pathTo } from "../components/rules/problem";
-import { isPlainObject, UNKNOWN } from "../components/rules/unknown";
 
 /** The starts of the engine's markers for an unknown string, boolean, number, list, asset, archive and object. */
 const ENGINE_UNKNOWN =

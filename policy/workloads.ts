@@ -1,5 +1,5 @@
 // One view of everything that runs containers, so that each container policy is written once.
-import { isPlainObject } from "../components/rules/unknown";
+import { isPlainObject } from "../components/base/unknown";
 import type { Subject } from "./policy";
 import { withApiKeys } from "./requests";
 import type { Value } from "./value";

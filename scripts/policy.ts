@@ -2,8 +2,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { suggestion } from "../components/rules/spelling";
-import { startSandbox } from "../test/sandbox";
+import { suggestion } from "../components/base/spelling";
+import { startSandbox } from "../sandbox";
 
 const root = join(__dirname, "..");
 const USAGE = `Usage: npm run policy -- <stack> [--live]

@@ -1,7 +1,7 @@
 // Renders docs/rules.md from the catalogue.
 import { join } from "node:path";
+import type { RuleInfo } from "../components/base/rule";
 import { REQUEST_TOPICS, RULES } from "../components/rules/catalogue";
-import type { RuleInfo } from "../components/rules/finding";
 
 export const RULES_PAGE = join(__dirname, "..", "docs", "rules.md");
 

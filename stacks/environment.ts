@@ -1,9 +1,9 @@
 // Builds what a checked config describes.
 import * as pulumi from "@pulumi/pulumi";
 import * as longshore from "../components";
-import { tagsOf } from "../components/container-cluster-plan";
+import { mapLeaves } from "../components/base/merge";
+import { tagsOf } from "../components/container-cluster/plan";
 import { localPath } from "../components/provider/project";
-import { mapLeaves } from "../components/rules/merge";
 import type { ClusterLinks, DaemonConfig, HostConfig, ServiceConfig, StackConfig, TaskLinks } from "./config/shape";
 
 type Named<T> = Record<string, T>;

@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { refuse } from "../rules/problem";
-import { shapeProblems, textMap } from "../rules/shape";
-import { unknownWaivers, type Waiver, waiversShape } from "../rules/waivers";
+import { refuse } from "../base/problem";
+import { shapeProblems, textMap } from "../base/shape";
+import { type Waiver, waiversShape } from "../base/waivers";
+import { unknownWaivers } from "../rules/catalogue";
 import { withInheritedAliases } from "./renames";
 import { Scope, type Tags } from "./scope";
 

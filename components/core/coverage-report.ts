@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
+import { refuse } from "../base/problem";
 import { type Covered, coverageTable, strayPoolOverrides } from "../daemon/coverage";
-import { refuse } from "../rules/problem";
 
 /** Options of `coverageReport`. */
 export interface CoverageReportOptions {

@@ -1,9 +1,10 @@
 // What a component tells the policy pack about itself. Pure, because the pack imports it.
+
+import { mapLeaves } from "../base/merge";
+import { looksSecret } from "../base/secret-hints";
+import { isDeferred, isPlainObject } from "../base/unknown";
+import type { Waiver } from "../base/waivers";
 import type { CoverageRow } from "../daemon/coverage";
-import { mapLeaves } from "../rules/merge";
-import { looksSecret } from "../rules/secret-hints";
-import { isDeferred, isPlainObject } from "../rules/unknown";
-import type { Waiver } from "../rules/waivers";
 
 /** The format of `Facts`. A pack refuses facts of a version that it does not know. */
 export const FACTS_VERSION = 1;

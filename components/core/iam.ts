@@ -1,8 +1,8 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { input } from "../base/shape";
 import type { PolicyStatement } from "../daemon/statements";
-import { input } from "../rules/shape";
 import { canonicalJson, json } from "./json";
 import { partitionOf } from "./lookups";
 import { autoName } from "./names";

@@ -1,7 +1,7 @@
+import { findingOf } from "../base/rule";
 import type { Daemon } from "../daemon/define";
 import { daemonPath } from "../daemon/placement";
-import { DAEMON_RULES } from "../rules/components/daemon";
-import { findingOf } from "../rules/finding";
+import { DAEMON_RULES } from "../daemon/rules";
 import type { Scope } from "./scope";
 
 /** Warns of a cluster's daemons that reach none of its targets, and tells the policy pack. */

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { isPlainObject } from "../rules/unknown";
+import { isPlainObject } from "../base/unknown";
 
 const structures = new WeakMap<object, unknown>();
 

@@ -1,8 +1,8 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { DEFAULT_RETENTION_DAYS, RETENTIONS } from "../base/log-groups";
 import type { PolicyStatement } from "../daemon/statements";
-import { DEFAULT_RETENTION_DAYS, RETENTIONS } from "../rules/log-groups";
 import { autoName } from "./names";
 import type { Override } from "./overrides";
 import type { Scope } from "./scope";

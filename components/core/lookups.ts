@@ -1,6 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { isPlainObject } from "../rules/unknown";
+import { isPlainObject } from "../base/unknown";
 
 /** Anything that look-ups can be parented to. */
 interface Asker {

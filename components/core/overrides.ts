@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { merge } from "../rules/merge";
-import { type Problem, pathTo } from "../rules/problem";
-import { fields, opaque } from "../rules/shape";
-import { isDeferred, isPlainObject } from "../rules/unknown";
+import { merge } from "../base/merge";
+import { type Problem, pathTo } from "../base/problem";
+import { fields, opaque } from "../base/shape";
+import { isDeferred, isPlainObject } from "../base/unknown";
 
 /** Any part of `T`. Objects merge key by key, lists replace, and `null` unsets. */
 export type Patch<T> = T extends

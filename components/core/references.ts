@@ -1,11 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
+import { mapLeaves } from "../base/merge";
+import { type Problem, pathTo } from "../base/problem";
+import { isDeferred } from "../base/unknown";
 import type { Target } from "../daemon/coverage";
 import type { Daemon } from "../daemon/define";
 import { gapProblem } from "../daemon/placement";
 import { fillReferences, isVerbatim, type ReferenceName, referencesIn, referencesOf } from "../daemon/references";
-import { mapLeaves } from "../rules/merge";
-import { type Problem, pathTo } from "../rules/problem";
-import { isDeferred } from "../rules/unknown";
 import type { Scope } from "./scope";
 
 /** What one target knows. A reference to anything else is an error there. */
@@ -19,13 +19,13 @@ function fill(text: string, values: ReferenceValues): pulumi.Input<string> {
 }
 
 /** A daemon's `form`, or a part of it, with its references filled in for `target`. */
-export function withReferences<Form extends object>(
+export function withReferences<Effective extends object>(
   scope: Pick<Scope, "report">,
   daemon: Daemon,
   target: Target,
-  form: Form,
+  settings: Effective,
   values: ReferenceValues,
-): Form {
+): Effective {
   const lacking = (found: readonly { name: string; path: string }[]): Problem[] =>
     found
       .filter(({ name }) => !Object.hasOwn(values, name) || values[name as ReferenceName] === undefined)
@@ -37,8 +37,8 @@ export function withReferences<Form extends object>(
           `{{longshore.${name}}} has no value. Override the field in on.${target.kind}.`,
         ),
       );
-  scope.report(lacking(referencesOf(form)));
-  return mapLeaves(form, (leaf, path) => {
+  scope.report(lacking(referencesOf(settings)));
+  return mapLeaves(settings, (leaf, path) => {
     if (isVerbatim(path)) return leaf;
     if (typeof leaf === "string") return fill(leaf, values);
     if (!isDeferred(leaf)) return leaf;
@@ -47,5 +47,5 @@ export function withReferences<Form extends object>(
       scope.report(lacking(referencesIn(value).map((name) => ({ name, path: pathTo("", ...path) }))));
       return fill(value, values);
     });
-  }) as Form;
+  }) as Effective;
 }

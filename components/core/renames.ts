@@ -1,6 +1,6 @@
 // What lets a component be renamed with `aliases` and keep its children.
 import * as pulumi from "@pulumi/pulumi";
-import { isPlainObject } from "../rules/unknown";
+import { isPlainObject } from "../base/unknown";
 
 /** By type, the argument that holds a prefix made from the child's name, and the one that would hold a whole name. */
 const PREFIXED: Record<string, readonly [prefix: string, name: string]> = {

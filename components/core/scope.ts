@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Diagnostics } from "../base/rule";
+import type { Waiver } from "../base/waivers";
 import { type Covered, targetLabel } from "../daemon/coverage";
-import type { Waiver } from "../rules/waivers";
-import { Checks, type Verdicts } from "./checks";
+import { Checks } from "./checks";
 import { type ChildFacts, childFacts, FACTS_VERSION, type Facts, plainFacts, type StatedFacts } from "./facts";
 import { structureOf } from "./json";
 import { applyOverride, type Override, unappliedOverrides } from "./overrides";
@@ -44,15 +45,15 @@ export class Scope {
   }
 
   /** Prints the warnings and throws the errors among `verdicts`, after waivers. */
-  report(verdicts: Verdicts): void {
-    this.checks.report(verdicts);
+  report(diagnostics: Diagnostics): void {
+    this.checks.report(diagnostics);
   }
 
   /**
    * Runs `check` now, with the `Output`s in `value` opaque, and again once they settle, with `UNKNOWN` for those that a
    * preview cannot know; `isUnknown` tells both. Every child made after this call waits for the second run.
    */
-  check<T>(value: T, check: (value: T) => Verdicts): void {
+  check<T>(value: T, check: (value: T) => Diagnostics): void {
     const pending = this.checks.run(value, check);
     if (pending) this.passed = Promise.all([this.passed, pending]).then(() => []);
   }

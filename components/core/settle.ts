@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { mapLeaves } from "../rules/merge";
-import { isDeferred, UNKNOWN } from "../rules/unknown";
+import { mapLeaves } from "../base/merge";
+import { isDeferred, UNKNOWN } from "../base/unknown";
 
 /** `apply` never runs on an unknown value, so telling known from unknown takes these members of `Output`. */
 interface OutputInternals {

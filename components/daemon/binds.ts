@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { suggestion } from "../rules/spelling";
+import { suggestion } from "../base/spelling";
 
 const PROPAGATIONS = ["shared", "rshared", "slave", "rslave", "private", "rprivate"] as const;
 const MODE_GROUPS: readonly (readonly string[])[] = [["ro", "rw"], ["z", "Z"], PROPAGATIONS];

@@ -1,4 +1,4 @@
-import { likelySpelling } from "../rules/spelling";
+import { likelySpelling } from "../base/spelling";
 import type { Daemon, TargetOverrides } from "./define";
 
 /** The kinds of place where a daemon can run. */

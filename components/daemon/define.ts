@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { mapLeaves, merge } from "../rules/merge";
-import { type Problem, pathTo, refuse } from "../rules/problem";
-import { fields, shapeProblems } from "../rules/shape";
-import { isPlainObject } from "../rules/unknown";
+import { mapLeaves, merge } from "../base/merge";
+import { type Problem, pathTo, refuse } from "../base/problem";
+import { fields, shapeProblems } from "../base/shape";
+import { isPlainObject } from "../base/unknown";
 import { mergeSetting } from "./overrides";
 import { misspeltReferences } from "./references";
 import { type DaemonSettings, SETTINGS_FIELDS } from "./settings";

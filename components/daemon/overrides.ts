@@ -1,4 +1,4 @@
-import { merge } from "../rules/merge";
+import { merge } from "../base/merge";
 import { lastBindWins } from "./binds";
 
 /** The settings that do not merge key by key. Half of one image or secret and half of another would name nothing. */

@@ -1,13 +1,13 @@
-import { type Problem, pathTo } from "../rules/problem";
+import { type Problem, pathTo } from "../base/problem";
 import { type Target, type TargetKind, targetLabel } from "./coverage";
 import type { Daemon, HostTargetOverrides } from "./define";
-import { type DaemonForm, formOf } from "./form";
+import { type EffectiveSettings, effectiveSettings } from "./effective-settings";
 import { mergeSettings } from "./overrides";
 import type { DaemonSettings } from "./settings";
 
 /** What becomes of a daemon on one target. A gap fails the preview. */
 export type Placement<Kind extends TargetKind = TargetKind> =
-  | { outcome: "run"; form: DaemonForm<Kind> }
+  | { outcome: "run"; settings: EffectiveSettings<Kind> }
   | { outcome: "skip"; reason: string }
   | { outcome: "gap"; problems: Problem[] };
 
@@ -27,13 +27,13 @@ export function cannotExpress(daemon: Daemon, target: Target, field: keyof Daemo
   return gapProblem(daemon, target, field, `${why} Unset or change it: on: { ${target.kind}: { ${field}: null } }.`);
 }
 
-function hostOnlyFields(settings: DaemonSettings): (keyof DaemonSettings)[] {
-  const flags = (["privileged", "hostNetwork", "hostPid"] as const).filter((flag) => settings[flag]);
-  return settings.binds?.length ? ["binds", ...flags] : flags;
+function hostOnlyFields(merged: DaemonSettings): (keyof DaemonSettings)[] {
+  const flags = (["privileged", "hostNetwork", "hostPid"] as const).filter((flag) => merged[flag]);
+  return merged.binds?.length ? ["binds", ...flags] : flags;
 }
 
-function withoutHost(settings: DaemonSettings): DaemonSettings {
-  const { binds, privileged, hostNetwork, hostPid, ...rest } = settings;
+function withoutHost(merged: DaemonSettings): DaemonSettings {
+  const { binds, privileged, hostNetwork, hostPid, ...rest } = merged;
   return {
     ...rest,
     capabilities: { drop: rest.capabilities?.drop },
@@ -54,10 +54,10 @@ export function settingsOn(daemon: Daemon, target: Target): DaemonSettings {
   return mergeSettings([base, on?.[target.kind], pool, poolOn?.[target.kind as keyof HostTargetOverrides]]);
 }
 
-function fargateGaps(daemon: Daemon, target: Target, settings: DaemonSettings): Problem[] {
+function fargateGaps(daemon: Daemon, target: Target, merged: DaemonSettings): Problem[] {
   if (daemon.on?.[target.kind] !== undefined) {
-    const hostPorts = settings.ports?.some(({ containerPort, hostPort = containerPort }) => hostPort !== containerPort);
-    return [...hostOnlyFields(settings), ...(hostPorts ? (["ports"] as const) : [])].map((field) =>
+    const hostPorts = merged.ports?.some(({ containerPort, hostPort = containerPort }) => hostPort !== containerPort);
+    return [...hostOnlyFields(merged), ...(hostPorts ? (["ports"] as const) : [])].map((field) =>
       gapProblem(daemon, target, `on.${target.kind}.${field}`, "there is no host for it to apply to. Remove it."),
     );
   }
@@ -68,24 +68,28 @@ function fargateGaps(daemon: Daemon, target: Target, settings: DaemonSettings): 
 }
 
 /** Faults that only show once the overrides are merged. */
-function contradictions(daemon: Daemon, target: Target, form: DaemonForm): Problem[] {
+function contradictions(daemon: Daemon, target: Target, settings: EffectiveSettings): Problem[] {
   const problems: Problem[] = [];
   const add = (field: string, why: string): void => {
     problems.push({ path: daemonPath(daemon, field), message: `on ${targetLabel(target)}, ${why}` });
   };
-  if (form.healthCheck?.command.slice(1).join("") === "") add("healthCheck.command", "no command is set. Give one.");
-  if (form.memory !== undefined && (form.memoryReservation ?? 0) > form.memory) {
-    add("memoryReservation", `${form.memoryReservation} MiB is above the limit of ${form.memory} MiB. Lower it.`);
+  if (settings.healthCheck?.command.slice(1).join("") === "")
+    add("healthCheck.command", "no command is set. Give one.");
+  if (settings.memory !== undefined && (settings.memoryReservation ?? 0) > settings.memory) {
+    add(
+      "memoryReservation",
+      `${settings.memoryReservation} MiB is above the limit of ${settings.memory} MiB. Lower it.`,
+    );
   }
-  for (const name of Object.keys(form.secrets).filter((secret) => Object.hasOwn(form.environment, secret))) {
+  for (const name of Object.keys(settings.secrets).filter((secret) => Object.hasOwn(settings.environment, secret))) {
     add(pathTo("secrets", name), "the same name is in environment. Unset one of the two with null.");
   }
-  for (const { containerPath } of form.binds.filter((bind) => Object.hasOwn(form.files, bind.containerPath))) {
+  for (const { containerPath } of settings.binds.filter((bind) => Object.hasOwn(settings.files, bind.containerPath))) {
     add(pathTo("files", containerPath), "a bind is mounted at the same path. Move one of the two.");
   }
   const taken = new Set<string>();
-  for (const [index, { containerPort, hostPort, protocol }] of form.ports.entries()) {
-    if (form.hostNetwork && hostPort !== undefined && hostPort !== containerPort) {
+  for (const [index, { containerPort, hostPort, protocol }] of settings.ports.entries()) {
+    if (settings.hostNetwork && hostPort !== undefined && hostPort !== containerPort) {
       add(`ports[${index}].hostPort`, `the host network cannot map ${hostPort} to ${containerPort}. Remove hostPort.`);
     }
     const claim = hostPort === undefined ? `port ${containerPort}/${protocol}` : `host port ${hostPort}/${protocol}`;
@@ -97,13 +101,13 @@ function contradictions(daemon: Daemon, target: Target, form: DaemonForm): Probl
 
 /** Decides whether `daemon` runs on `target`, and as what. The target's renderer then refuses what it cannot express. */
 export function placeDaemon<Kind extends TargetKind>(daemon: Daemon, target: Target<Kind>): Placement<Kind> {
-  const settings = settingsOn(daemon, target);
-  if (settings.skip) return { outcome: "skip", reason: settings.skip };
-  const form = formOf<Kind>(settings);
+  const merged = settingsOn(daemon, target);
+  if (merged.skip) return { outcome: "skip", reason: merged.skip };
+  const settings = effectiveSettings<Kind>(merged);
   const problems = [
-    ...(settings.image ? [] : [gapProblem(daemon, target, "image", "the daemon has no image. Give one.")]),
-    ...(isFargate(target.kind) ? fargateGaps(daemon, target, settings) : []),
-    ...contradictions(daemon, target, form as DaemonForm),
+    ...(merged.image ? [] : [gapProblem(daemon, target, "image", "the daemon has no image. Give one.")]),
+    ...(isFargate(target.kind) ? fargateGaps(daemon, target, merged) : []),
+    ...contradictions(daemon, target, settings as EffectiveSettings),
   ];
-  return problems.length > 0 ? { outcome: "gap", problems } : { outcome: "run", form };
+  return problems.length > 0 ? { outcome: "gap", problems } : { outcome: "run", settings };
 }

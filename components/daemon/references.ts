@@ -1,6 +1,6 @@
-import { mapLeaves } from "../rules/merge";
-import { type Problem, pathTo } from "../rules/problem";
-import { suggestion } from "../rules/spelling";
+import { mapLeaves } from "../base/merge";
+import { type Problem, pathTo } from "../base/problem";
+import { suggestion } from "../base/spelling";
 
 /**
  * Text that each target replaces in a daemon's values. The `longshore.` prefix keeps it apart from the `${…}` and

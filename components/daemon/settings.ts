@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, text } from "../rules/shape";
+import { fields, text } from "../base/shape";
 import { absolutePathShape, bindShape } from "./binds";
 import { type PolicyStatement, statementsShape } from "./statements";
 

@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, input, text } from "../rules/shape";
+import { fields, input, text } from "../base/shape";
 
 /** One statement of an IAM policy. */
 export interface PolicyStatement {

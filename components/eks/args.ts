@@ -2,6 +2,7 @@ import type * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, input, text } from "../base/shape";
 import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../core/component";
 import { type Override, transformShape } from "../core/overrides";
 import { poolNameShape } from "../core/pools/args";
@@ -14,7 +15,6 @@ import {
 } from "../kubernetes/args";
 import { type VpcPlacement, vpcPlacementShape } from "../network/placement";
 import { IMAGE_CHILDREN, type ImageTransform } from "../registry/image";
-import { fields, input, text } from "../rules/shape";
 import { type EksAddons, eksAddonsShape } from "./addons/args";
 import {
   type EksFargateLogs,

@@ -1,6 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { pathTo } from "../base/problem";
 import { Component } from "../core/component";
 import { regionOf } from "../core/lookups";
 import type { Scope } from "../core/scope";
@@ -8,7 +9,6 @@ import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import type { Daemon } from "../daemon/define";
 import type { NodeContainer } from "../kubernetes/node-container";
 import type { SidecarInjector } from "../kubernetes/sidecar-injector";
-import { pathTo } from "../rules/problem";
 import type { EksAddon } from "./addons/addon";
 import type { EksAddons } from "./addons/args";
 import { type EksClusterArgs, type EksKubeconfigArgs, eksClusterShape } from "./args";

@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { type Finding, findingOf } from "../base/rule";
 import { reportIdleDaemons } from "../core/idle-daemons";
 import { regionOf } from "../core/lookups";
 import { formerNames } from "../core/renames";
@@ -8,11 +9,10 @@ import type { Daemon } from "../daemon/define";
 import { daemonPath } from "../daemon/placement";
 import type { BoundIdentity, IdentityRequest, KubernetesConnection } from "../kubernetes/cluster";
 import { NodeContainer } from "../kubernetes/node-container";
+import { KUBERNETES_RULES } from "../kubernetes/rules";
 import { SidecarInjector } from "../kubernetes/sidecar-injector";
 import { checkArchive, publishDaemon } from "../registry/daemon-images";
 import type { ImageTransform } from "../registry/image";
-import { KUBERNETES_RULES } from "../rules/components/kubernetes";
-import { type Finding, findingOf } from "../rules/finding";
 import { inEffect } from "./identity/propagation";
 import { type IdentityHost, ServiceAccountRole } from "./identity/service-account-role";
 import { otherNodesTarget, withoutLateService } from "./other-nodes";

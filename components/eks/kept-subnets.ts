@@ -1,11 +1,11 @@
 // EKS cannot give a control plane another zone, and replaces a node group or a profile to change its subnets. So what
 // takes the network's subnets by default keeps those that it was made with, and these checks say when that matters.
 import type * as pulumi from "@pulumi/pulumi";
+import { pathTo } from "../base/problem";
+import { type Finding, findingOf } from "../base/rule";
+import { isUnknown } from "../base/unknown";
 import { layoutOf } from "../network/placement";
-import { EKS_RULES } from "../rules/components/eks";
-import { type Finding, findingOf } from "../rules/finding";
-import { pathTo } from "../rules/problem";
-import { isUnknown } from "../rules/unknown";
+import { EKS_RULES } from "./rules";
 import type { Site } from "./site";
 
 type Context = Pick<Site, "scope" | "args">;

@@ -2,7 +2,12 @@
 // run on Fargate alone, so whatever stands in the way of that DaemonSet leaves it out, with a warning and no error.
 import { existsSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
-import type { Verdicts } from "../core/checks";
+import { mapLeaves } from "../base/merge";
+import { describeProblem, type Problem } from "../base/problem";
+import type { Diagnostics } from "../base/rule";
+import { type Finding, findingOf } from "../base/rule";
+import { isDeferred } from "../base/unknown";
+import { applyWaivers, type Waiver } from "../base/waivers";
 import type { Scope } from "../core/scope";
 import { type CoverageRow, coveredRow, skippedRow, type Target } from "../daemon/coverage";
 import type { Daemon } from "../daemon/define";
@@ -16,12 +21,7 @@ import { claimHostPorts } from "../kubernetes/nodes/reach";
 import { BUILT_IN_NAMESPACES, claim } from "../kubernetes/writer";
 import { localPath } from "../provider/project";
 import { isTarImage } from "../registry/image";
-import { EKS_RULES } from "../rules/components/eks";
-import { type Finding, findingOf } from "../rules/finding";
-import { mapLeaves } from "../rules/merge";
-import { describeProblem, type Problem } from "../rules/problem";
-import { isDeferred } from "../rules/unknown";
-import { applyWaivers, type Waiver } from "../rules/waivers";
+import { EKS_RULES } from "./rules";
 
 /** What a DaemonSet would find in a cluster without pools. */
 export interface PoollessCluster {
@@ -56,7 +56,7 @@ export function otherNodesTarget(cluster: string): Target {
 
 /** What would fail only while the DaemonSet's objects are made. */
 function creationProblems(daemon: Daemon, set: PodSet, cluster: PoollessCluster): Problem[] {
-  const { image, createNamespace, serviceAccount = {}, statements } = set.form;
+  const { image, createNamespace, serviceAccount = {}, statements } = set.settings;
   const isAnnotated =
     Object.keys(serviceAccount.annotations ?? {}).length > 0 || (statements.length > 0 && !cluster.hasPodIdentity);
   const faults: [isFault: boolean, field: string, message: string][] = [
@@ -80,8 +80,8 @@ function creationProblems(daemon: Daemon, set: PodSet, cluster: PoollessCluster)
 }
 
 /** Takes the names and host ports of a DaemonSet, and says which an earlier daemon has. */
-function clashes(daemon: Daemon, plan: NodePlan, set: PodSet): Verdicts {
-  const hasOwnAccount = set.form.serviceAccount?.create !== false || set.form.statements.length > 0;
+function clashes(daemon: Daemon, plan: NodePlan, set: PodSet): Diagnostics {
+  const hasOwnAccount = set.settings.serviceAccount?.create !== false || set.settings.statements.length > 0;
   const objects = [
     `the DaemonSet "${set.namespace}/${set.name}"`,
     ...(hasOwnAccount ? [`the service account "${set.namespace}/${serviceAccountNameOf(set)}"`] : []),
@@ -97,13 +97,13 @@ function clashes(daemon: Daemon, plan: NodePlan, set: PodSet): Verdicts {
 
 /** The first error that a `NodeContainer` would meet, as far as plain values show. */
 function firstError(daemon: Daemon, cluster: PoollessCluster, standIn: KubernetesCluster): Problem | undefined {
-  const errorIn = (verdicts: Verdicts): Problem | undefined =>
-    verdicts
-      .flatMap((verdict) => ("severity" in verdict ? applyWaivers([verdict], cluster.waivers) : [verdict]))
-      .find((verdict) => !("severity" in verdict) || verdict.severity === "error");
+  const errorIn = (diagnostics: Diagnostics): Problem | undefined =>
+    diagnostics
+      .flatMap((diagnostic) => ("severity" in diagnostic ? applyWaivers([diagnostic], cluster.waivers) : [diagnostic]))
+      .find((diagnostic) => !("severity" in diagnostic) || diagnostic.severity === "error");
   const found: (Finding | Problem)[] = [];
   const collector: Checker = {
-    report: (verdicts) => void found.push(...verdicts),
+    report: (diagnostics) => void found.push(...diagnostics),
     check: (value, rules) => void found.push(...rules(value)),
   };
   const [plan] = prepareNodes(collector, daemon, [standIn]) as [NodePlan];

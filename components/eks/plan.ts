@@ -1,12 +1,11 @@
-import type { Verdicts } from "../core/checks";
+import { type Problem, pathTo } from "../base/problem";
+import type { Diagnostics } from "../base/rule";
 import type { Scope } from "../core/scope";
 import type { Target } from "../daemon/coverage";
 import { type Daemon, defineDaemons } from "../daemon/define";
 import { settingsOn } from "../daemon/placement";
 import { SYSTEM_NAMESPACE } from "../kubernetes/fargate/policy";
 import { projectRoot } from "../provider/project";
-import { checkKubernetesVersion } from "../rules/components/eks";
-import { type Problem, pathTo } from "../rules/problem";
 import { type AddonPlan, checkAddons, checkNetworkPlugin, planAddons } from "./addons/plan";
 import type { EksClusterArgs } from "./args";
 import { endpointFindings } from "./control-plane/endpoint";
@@ -17,6 +16,7 @@ import { leadingSupport } from "./manifests/apply";
 import { type ManifestObject, readManifests } from "./manifests/read";
 import { type OtherNodes, otherNodesTarget, placeOnOtherNodes } from "./other-nodes";
 import { checkPool, type PoolPlan, planPools } from "./pools/plan";
+import { checkKubernetesVersion } from "./rules";
 import { missingEndpoints, subnetTagProblems } from "./subnets";
 
 /** What the arguments of an `EksCluster` come to, before anything is looked up. */
@@ -147,7 +147,7 @@ function routerInManifests(plan: ClusterPlan, args: EksClusterArgs): Problem[] {
 }
 
 /** All that can be found wrong without a look-up or an `Output`. */
-export function checkPlan(plan: ClusterPlan, args: EksClusterArgs): Verdicts {
+export function checkPlan(plan: ClusterPlan, args: EksClusterArgs): Diagnostics {
   return [
     ...checkKubernetesVersion(args.version, "version"),
     ...endpointFindings(args.endpoint),

@@ -1,15 +1,15 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../base/problem";
+import { type Finding, findingOf } from "../base/rule";
+import { isUnknown } from "../base/unknown";
 import { lookUp } from "../core/lookups";
 import type { Scope } from "../core/scope";
 import type { Network } from "../network/network";
 import { layoutOf, type VpcPlacement } from "../network/placement";
-import { EKS_RULES } from "../rules/components/eks";
-import { EKS_REFUSED_ZONE_IDS } from "../rules/components/network";
-import { type Finding, findingOf } from "../rules/finding";
-import { type Problem, pathTo } from "../rules/problem";
-import { isUnknown } from "../rules/unknown";
+import { EKS_REFUSED_ZONE_IDS } from "../network/rules";
 import type { EksClusterArgs } from "./args";
+import { EKS_RULES } from "./rules";
 import type { Site } from "./site";
 
 type SubnetIds = VpcPlacement["privateSubnetIds"];

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, opaque, text } from "../rules/shape";
+import { fields, opaque, text } from "../base/shape";
 
 /** How OpenSSH logs in, beyond what `~/.ssh/config` and the agent give it. */
 export interface SshSettings {

@@ -1,11 +1,11 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { type Problem, pathTo } from "../base/problem";
+import { fields } from "../base/shape";
 import { COMPONENT_FIELDS, Component, type ComponentArgs } from "../core/component";
 import { type Override, overrideShape } from "../core/overrides";
 import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import { type Daemon, daemonsShape, defineDaemons } from "../daemon/define";
-import { type Problem, pathTo } from "../rules/problem";
-import { fields } from "../rules/shape";
 import { DockerHost, type DockerHostArgs, dockerHostShape } from "./docker-host";
 
 /** Overrides of a `DockerFleet`'s children. */

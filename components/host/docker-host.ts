@@ -1,17 +1,17 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import type { Verdicts } from "../core/checks";
+import type { Diagnostics } from "../base/rule";
+import { findingOf } from "../base/rule";
+import { fields } from "../base/shape";
 import { COMPONENT_FIELDS, Component, type ComponentArgs } from "../core/component";
 import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import { type Daemon, daemonsShape, defineDaemons } from "../daemon/define";
 import { type Connection, connectionProblems, transportOf } from "../provider/connection";
-import { HOST_RULES } from "../rules/components/host";
-import { findingOf } from "../rules/finding";
-import { fields } from "../rules/shape";
 import { CONNECTION_FIELDS, connectionOf, type Host, type HostConnection } from "./connection";
 import { createHostDaemons, type HostDaemonsTransform, hostDaemonsTransformShape } from "./daemon";
 import type { HostDaemon } from "./daemon/host-daemon";
 import { stateTransport } from "./engine-access";
+import { HOST_RULES } from "./rules";
 
 /** Arguments of `DockerHost`. */
 export interface DockerHostArgs extends HostConnection, ComponentArgs {
@@ -32,7 +32,7 @@ export const dockerHostShape: z.ZodObject = fields<DockerHostArgs>({
   transform: hostDaemonsTransformShape.optional(),
 });
 
-function checkConnection(connection: Connection): Verdicts {
+function checkConnection(connection: Connection): Diagnostics {
   const problems = connectionProblems(connection, "");
   if (transportOf(connection.address) !== "tcp" || connection.tls !== undefined) return problems;
   const message = `${connection.address} has no TLS, so whoever reaches it is root on the host. Give tls, or use ssh://.`;

@@ -1,8 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, input, text } from "../base/shape";
 import { type DirectoryInputs, directoryProblems } from "../provider/directory/settings";
 import { ProvidedResource } from "../provider/stub";
-import { fields, input, text } from "../rules/shape";
 import { type Host, hostShape } from "./connection";
 import { propsOf, type Recipe } from "./resource";
 

@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, input, text, textMap } from "../rules/shape";
+import { fields, input, text, textMap } from "../base/shape";
 import { type Host, hostShape } from "./connection";
 
 /** An EFS file system, mounted by NFS or by the ECS volume plugin. */

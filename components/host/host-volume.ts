@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
+import { refuse } from "../base/problem";
 import { withInheritedAliases } from "../core/renames";
 import { deferredIn } from "../core/settle";
 import { ProvidedResource } from "../provider/stub";
 import { typeOfVolume, type VolumeInputs, volumeProblems } from "../provider/volume/settings";
-import { refuse } from "../rules/problem";
 import { type HostVolumeArgs, hostVolumeShape } from "./host-volume-args";
 import { identityOf } from "./identity";
 import { propsOf, type Recipe } from "./resource";

@@ -1,8 +1,8 @@
 // A volume needs an identity that outlasts renames of itself, its parents and its stack. A URN does not, and a new stack
 // can have an old one. Nor does the volume's own state: under `--replace`, Pulumi keeps that from the provider.
 import * as pulumi from "@pulumi/pulumi";
+import { UNKNOWN } from "../base/unknown";
 import { shortDigest } from "../provider/digest";
-import { UNKNOWN } from "../rules/unknown";
 
 const TYPE = "pulumi:providers:pulumi";
 

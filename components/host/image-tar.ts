@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, text } from "../base/shape";
 import { type ImageSettings, imageProblems } from "../provider/image/settings";
 import { portablePath } from "../provider/project";
 import { ProvidedResource } from "../provider/stub";
-import { fields, text } from "../rules/shape";
 import { type Host, hostShape } from "./connection";
 import { propsOf, type Recipe } from "./resource";
 

@@ -1,14 +1,14 @@
 // What HostVolume, HostDirectory and ImageTar share in the program.
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
+import { mapLeaves } from "../base/merge";
+import { type Problem, refuse } from "../base/problem";
+import { shapeProblems } from "../base/shape";
+import { isDeferred, UNKNOWN } from "../base/unknown";
 import { connectionProblems } from "../provider/connection";
 import { shortDigest } from "../provider/digest";
 import type { OnHost } from "../provider/on-host";
 import { type KindName, typeOf } from "../provider/stub";
-import { mapLeaves } from "../rules/merge";
-import { type Problem, refuse } from "../rules/problem";
-import { shapeProblems } from "../rules/shape";
-import { isDeferred, UNKNOWN } from "../rules/unknown";
 import { connectionOf, type Host } from "./connection";
 
 /** `value` as the provider would see it in a first preview. */

@@ -1,10 +1,10 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { z } from "zod";
+import { fields } from "../base/shape";
 import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../core/component";
 import { type Override, transformShape } from "../core/overrides";
 import type { Daemon } from "../daemon/define";
 import { IMAGE_CHILDREN, type ImageTransform } from "../registry/image";
-import { fields } from "../rules/shape";
 import { type FargateCluster, fargateClusterShape, type KubernetesCluster, kubernetesClusterShape } from "./cluster";
 
 /** Overrides of what a daemon's pods read. Each applies to every child of its kind. */

@@ -1,10 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, opaque, text } from "../base/shape";
 import type { TarImage } from "../daemon/settings";
 import type { PolicyStatement } from "../daemon/statements";
 import { taintEffectShape } from "../daemon/targets/kubernetes";
 import { type RegistryLogin, registryHostShape, registryLoginShape } from "../daemon/targets/kubernetes-container";
-import { fields, opaque, text } from "../rules/shape";
 
 /** A taint on a pool's nodes. */
 export interface KubernetesTaint {

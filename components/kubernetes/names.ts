@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { KUBERNETES_RULES } from "../rules/components/kubernetes";
-import { type Finding, findingOf } from "../rules/finding";
-import { isUnknown } from "../rules/unknown";
+import { type Finding, findingOf } from "../base/rule";
+import { isUnknown } from "../base/unknown";
+import { KUBERNETES_RULES } from "./rules";
 
 const LONGEST_LABEL = 63;
 const LONGEST_SUBDOMAIN = 253;

@@ -34,7 +34,7 @@ export class NodeContainer extends Component implements Covered {
     );
     createHostRetention(
       scope,
-      plans.flatMap(({ sets }) => sets.map(({ form }) => form)),
+      plans.flatMap(({ sets }) => sets.map(({ settings }) => settings)),
     );
     this.daemons = [daemon];
     this.targets = plans.flatMap((plan) => plan.targets);

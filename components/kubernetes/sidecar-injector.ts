@@ -10,7 +10,7 @@ import { createInjection } from "./fargate/create";
 import { planSidecar } from "./fargate/plan";
 import { loginsFor, unusedLogins } from "./pod/images";
 import { podInputs } from "./pod/inputs";
-import { fillForm } from "./pod/text";
+import { fillSettings } from "./pod/text";
 import { afterCreation } from "./propagation";
 import { ClusterWriter, checkConnection } from "./writer";
 
@@ -44,19 +44,19 @@ export class SidecarInjector extends Component implements Covered {
 
     const writer = new ClusterWriter(scope, cluster, daemon.name);
     const target = plan.profiles[0]?.target;
-    if (plan.form && target) {
+    if (plan.settings && target) {
       const values = { cluster: cluster.clusterName ?? cluster.name, region: cluster.region };
-      const form = fillForm(scope, daemon, target, plan.form, values);
-      const inputs = podInputs(form, loginsFor(cluster, form, [form.image]));
+      const settings = fillSettings(scope, daemon, target, plan.settings, values);
+      const inputs = podInputs(settings, loginsFor(cluster, settings, [settings.image]));
       const context = { daemon, target, labelPrefix: labelPrefixOf(cluster) };
-      scope.check({ form, version: cluster.version }, (known) => [
+      scope.check({ settings, version: cluster.version }, (known) => [
         ...checkVersion(context, known.version),
-        ...checkSidecar(known.form, context),
-        ...plan.profiles.flatMap((profile) => checkNamespaces(daemon, form, inputs, profile)),
-        ...unusedLogins(daemon, [form], [form.image]),
+        ...checkSidecar(known.settings, context),
+        ...plan.profiles.flatMap((profile) => checkNamespaces(daemon, settings, inputs, profile)),
+        ...unusedLogins(daemon, [settings], [settings.image]),
       ]);
       const selectors = plan.profiles.flatMap((profile) => profile.selectors);
-      const { policy, binding } = createInjection(writer, form, inputs, selectors, transform);
+      const { policy, binding } = createInjection(writer, settings, inputs, selectors, transform);
       const inEffect = afterCreation(binding, binding.metadata.creationTimestamp, POLICY_LAG_MS);
       this.policy = policy;
       this.binding = binding;

@@ -1,9 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Verdicts } from "../core/checks";
+import { pathTo } from "../base/problem";
+import type { Diagnostics } from "../base/rule";
 import type { Override } from "../core/overrides";
 import type { ChildOptions, Scope } from "../core/scope";
 import { kubernetesSdk } from "../core/sdks";
-import { pathTo } from "../rules/problem";
 import type { PodInputsTransform } from "./args";
 import { type KubernetesConnection, labelPrefixOf } from "./cluster";
 import { checkSubdomain } from "./names";
@@ -24,7 +24,7 @@ export function claim(cluster: KubernetesConnection, what: string, owner: string
 }
 
 /** Checks what all cluster descriptions have. */
-export function checkConnection(path: string, cluster: KubernetesConnection): Verdicts {
+export function checkConnection(path: string, cluster: KubernetesConnection): Diagnostics {
   // Pulumi ignores a provider of another package, and would fall back on the ambient kubeconfig.
   const isKubernetes = kubernetesSdk().Provider.isInstance(cluster.provider);
   const provider = "is not a Kubernetes provider. Give `new kubernetes.Provider(name, { kubeconfig })`.";

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Scope } from "../core/scope";
-import type { DaemonForm } from "../daemon/form";
+import type { EffectiveSettings } from "../daemon/effective-settings";
 import { RETENTION_VARIABLE } from "../daemon/presets/aws";
 import type { Destination } from "../daemon/presets/destinations";
 import { dynamicProviderFor, ProvidedResource } from "../provider/stub";
@@ -31,8 +31,11 @@ export function createRetention(scope: Scope, role: string, destinations: Destin
 }
 
 /** Makes `<name>-log-retention` for a daemon's `forms` on hosts or nodes, whose references are filled in. */
-export function createHostRetention(scope: Scope, forms: readonly Pick<DaemonForm, "environment" | "files">[]): void {
-  const destinations = flatMapped(forms.filter(hasRetention), ({ files, environment }) =>
+export function createHostRetention(
+  scope: Scope,
+  allSettings: readonly Pick<EffectiveSettings, "environment" | "files">[],
+): void {
+  const destinations = flatMapped(allSettings.filter(hasRetention), ({ files, environment }) =>
     destinationsOf(files, (name) => environment[name]),
   );
   createRetention(scope, "log-retention", destinations);

@@ -1,9 +1,9 @@
 // A zone's ranges depend only on its place, never on the number of zones, so adding one moves nothing.
 // The VPC is cut in eighths: six for private subnets, one spare, and the last cut in eighths again for public ones.
 import { Address4 } from "ip-address";
-import { NETWORK_RULES } from "../rules/components/network";
-import { type Finding, findingOf } from "../rules/finding";
-import type { Problem } from "../rules/problem";
+import type { Problem } from "../base/problem";
+import { type Finding, findingOf } from "../base/rule";
+import { NETWORK_RULES } from "./rules";
 
 /** The most zones that any region has. */
 export const MAX_ZONES = 6;

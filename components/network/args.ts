@@ -1,11 +1,11 @@
 import type * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields } from "../base/shape";
 import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../core/component";
 import { keyArnShape } from "../core/iam";
 import { retentionShape } from "../core/logs";
 import { type Override, transformShape } from "../core/overrides";
-import { fields } from "../rules/shape";
 import { MAX_ZONES } from "./addresses";
 
 /** Interface endpoints, through which private subnets reach AWS without NAT. */

@@ -1,12 +1,12 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { pathTo } from "../base/problem";
+import { type Finding, findingOf } from "../base/rule";
 import { lookUp, partitionOf, regionOf } from "../core/lookups";
 import { securityGroupName } from "../core/names";
 import type { Scope } from "../core/scope";
-import { NETWORK_RULES } from "../rules/components/network";
-import { type Finding, findingOf } from "../rules/finding";
-import { pathTo } from "../rules/problem";
 import type { NetworkEndpoints } from "./args";
+import { NETWORK_RULES } from "./rules";
 import { namedTags, type RoutedSubnet, type Site } from "./subnets";
 
 const EVERY_CLUSTER = ["ecr.api", "ecr.dkr", "logs", "ssm", "ssmmessages"];

@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, input, text } from "../rules/shape";
-import { isPlainObject } from "../rules/unknown";
+import { fields, input, text } from "../base/shape";
+import { isPlainObject } from "../base/unknown";
 
 /** A VPC to run in. A `Network` is one; for a VPC that exists already, write the three fields. */
 export interface VpcPlacement {

@@ -1,11 +1,11 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../base/problem";
+import { type Finding, findingOf } from "../base/rule";
+import { isUnknown } from "../base/unknown";
 import { lookUp } from "../core/lookups";
 import type { Scope } from "../core/scope";
-import { EKS_REFUSED_ZONE_IDS, NETWORK_RULES } from "../rules/components/network";
-import { type Finding, findingOf } from "../rules/finding";
-import { type Problem, pathTo } from "../rules/problem";
-import { isUnknown } from "../rules/unknown";
+import { EKS_REFUSED_ZONE_IDS, NETWORK_RULES } from "./rules";
 
 interface RegionZones {
   all: string[];

@@ -1,7 +1,7 @@
 // A host's connection as it is in state, and what can be said of it without connecting. Programs load this too.
 import { posix } from "node:path";
-import type { Problem } from "../rules/problem";
-import { isUnknown } from "../rules/unknown";
+import type { Problem } from "../base/problem";
+import { isUnknown } from "../base/unknown";
 
 /** Lists the addresses of hosts that no longer exist, whose resources are dropped from state without contact. */
 export const GONE_HOSTS = "LONGSHORE_GONE_HOSTS";

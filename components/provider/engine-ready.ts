@@ -1,6 +1,6 @@
 // Holds a host's Docker provider back until the engine answers. The official plugin pings a tcp:// or unix:// engine once,
 // when it is configured, and fails every resource if that goes unanswered.
-import { UNKNOWN } from "../rules/unknown";
+import { UNKNOWN } from "../base/unknown";
 import { type Connection, transportOf } from "./connection";
 import { ifAnswered, withEngine } from "./engine";
 import { hasUnknown, type ResourceKind } from "./kind";

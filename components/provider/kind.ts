@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Problem } from "../rules/problem";
-import { isPlainObject, isUnknown } from "../rules/unknown";
+import type { Problem } from "../base/problem";
+import { isPlainObject, isUnknown } from "../base/unknown";
 
 /** What a change of inputs takes, as the names of the inputs that cause it. */
 export interface Change {

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, input, text } from "../rules/shape";
+import { fields, input, text } from "../base/shape";
 
 /** A user name and password for a registry. */
 export interface RegistryCredentials {

@@ -1,13 +1,13 @@
 // A daemon's `{ tar }` images on their way to a cluster.
 import type { Input } from "@pulumi/pulumi";
+import { run } from "../base/rule";
 import type { Scope } from "../core/scope";
-import { type Target, targetLabel } from "../daemon/coverage";
+import type { Target } from "../daemon/coverage";
 import { type Daemon, defineDaemon } from "../daemon/define";
-import { daemonPath, placeDaemon, settingsOn } from "../daemon/placement";
+import { placeDaemon, settingsOn } from "../daemon/placement";
 import type { TarImage } from "../daemon/settings";
-import { ECS_CLUSTER_RULES } from "../rules/components/ecs-cluster";
-import { findingOf } from "../rules/finding";
 import { type ImageTransform, isTarImage, type PublishedImage, publishImage } from "./image";
+import { daemonImageArchitecture } from "./rules";
 
 type Layer = Pick<Daemon, "image"> & { on?: object; pools?: object };
 
@@ -41,7 +41,9 @@ export function publishDaemon(
 ): PublishedDaemon {
   const archives = targets.map((target) => {
     const placement = placeDaemon(daemon, target);
-    return placement.outcome === "run" && isTarImage(placement.form.image) ? keyOf(placement.form.image) : undefined;
+    return placement.outcome === "run" && isTarImage(placement.settings.image)
+      ? keyOf(placement.settings.image)
+      : undefined;
   });
   const used = archives.filter((key) => key !== undefined);
   if (used.length === 0) return { daemon, images: [] };
@@ -79,20 +81,6 @@ export function publishDaemon(
   return { daemon: defineDaemon(publish(daemon, role) as Daemon), images: [...images.values()] };
 }
 
-const ARCHITECTURES = new Map([
-  ["amd64", "x86_64"],
-  ["arm64", "arm64"],
-]);
-
-function mismatch(target: Target, platform: string, wanted: string): string {
-  const { kind, pool } = target;
-  const fix =
-    pool === undefined
-      ? `${targetLabel(target)} runs ${wanted}. Give it its own: on: { ${kind}: { image: { tar } } }.`
-      : `the hosts of the pool "${pool}" are ${wanted}. Give that pool its own: pools: { ${JSON.stringify(pool)}: { image: { tar } } }.`;
-  return `its archive is for ${platform}, and ${fix}`;
-}
-
 /** An archive is for one processor, unlike most references. Checks it against `target` before any later child. */
 export function checkArchive(
   scope: Scope,
@@ -105,10 +93,6 @@ export function checkArchive(
   if (skip || platform === undefined) return;
   scope.check<{ platform: unknown; hardware: unknown }>({ platform, hardware }, ({ platform, hardware }) => {
     if (typeof platform !== "string" || !Array.isArray(hardware)) return [];
-    const built = ARCHITECTURES.get(platform.split("/")[1] ?? "");
-    const wanted: string | undefined = hardware[0]?.architecture;
-    if (built === undefined || wanted === undefined || built === wanted) return [];
-    const message = mismatch(target, platform, wanted);
-    return [findingOf(ECS_CLUSTER_RULES.daemonArchitecture, daemonPath(daemon, "image"), message)];
+    return run([daemonImageArchitecture], { daemon, target, platform, wanted: hardware[0]?.architecture });
   });
 }

@@ -1,9 +1,9 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import { isPlainObject } from "../base/unknown";
 import type { Override } from "../core/overrides";
 import type { Scope } from "../core/scope";
 import type { TarImage } from "../daemon/settings";
-import { isPlainObject } from "../rules/unknown";
 import type { RegistryTarArgs } from "./args";
 import { AWS_PROVIDER } from "./aws-identity";
 import { RegistryTar } from "./registry-tar";

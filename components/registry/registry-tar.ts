@@ -1,9 +1,9 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { refuse } from "../base/problem";
+import { shapeProblems } from "../base/shape";
 import { portablePath } from "../provider/project";
 import { ProvidedResource } from "../provider/stub";
-import { refuse } from "../rules/problem";
-import { shapeProblems } from "../rules/shape";
 import { type RegistryTarArgs, registryTarShape } from "./args";
 import { AWS_PROVIDER, awsIdentityOf } from "./aws-identity";
 

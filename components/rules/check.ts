@@ -1,14 +1,14 @@
+import type { Finding } from "../base/rule";
+import { run } from "../base/rule";
+import { UNKNOWN } from "../base/unknown";
 import { FARGATE_PROFILE } from "./api/fargate-profile";
 import { SERVICE } from "./api/service";
 import { TASK_DEFINITION } from "./api/task-definition";
 import { PROFILE_RULES } from "./fargate-profile";
-import type { Finding } from "./finding";
-import { run } from "./rule";
-import { screen } from "./screen";
+import { parseRequest } from "./parse";
 import { serviceOf } from "./service/service";
 import { taskOf } from "./task/task";
 import { SERVICE_TOPICS, TASK_TOPICS } from "./topics";
-import { UNKNOWN } from "./unknown";
 
 const TASK_RULES = Object.values(TASK_TOPICS).flat();
 const SERVICE_RULES = Object.values(SERVICE_TOPICS).flat();
@@ -16,7 +16,7 @@ const SERVICE_RULES = Object.values(SERVICE_TOPICS).flat();
 /** Everything that is wrong with the input of ECS's `RegisterTaskDefinition`. An `Output` in it hides only itself. */
 export function checkTaskDefinition(request: unknown): Finding[] {
   const malformed: Finding[] = [];
-  const task = taskOf(screen(TASK_DEFINITION, request, "", malformed));
+  const task = taskOf(parseRequest(TASK_DEFINITION, request, "", malformed));
   return malformed.concat(run(TASK_RULES, task));
 }
 
@@ -27,8 +27,8 @@ export function checkTaskDefinition(request: unknown): Finding[] {
 export function checkService(request: unknown, taskDefinition?: unknown): Finding[] {
   const malformed: Finding[] = [];
   const service = serviceOf(
-    screen(SERVICE, request, "service", malformed),
-    screen(TASK_DEFINITION, taskDefinition ?? UNKNOWN, "taskDefinition", malformed),
+    parseRequest(SERVICE, request, "service", malformed),
+    parseRequest(TASK_DEFINITION, taskDefinition ?? UNKNOWN, "taskDefinition", malformed),
   );
   return malformed.concat(run(SERVICE_RULES, service), run(TASK_RULES, service.task));
 }
@@ -36,6 +36,6 @@ export function checkService(request: unknown, taskDefinition?: unknown): Findin
 /** Everything that is wrong with the input of EKS's `CreateFargateProfile`. */
 export function checkFargateProfile(request: unknown): Finding[] {
   const malformed: Finding[] = [];
-  const profile = screen(FARGATE_PROFILE, request, "", malformed);
+  const profile = parseRequest(FARGATE_PROFILE, request, "", malformed);
   return malformed.concat(run(PROFILE_RULES, profile));
 }

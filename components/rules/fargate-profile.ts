@@ -1,7 +1,9 @@
 import type { CreateFargateProfileRequest } from "@aws-sdk/client-eks";
+import { quote } from "../base/problem";
+import { error, type Rule } from "../base/rule";
 import type { Field } from "./field";
+import { checkCount, checkFormat, checkGiven, checkUnset, observed } from "./field-checks";
 import { checkId, checkRole } from "./identifiers";
-import { checkCount, checkFormat, checkGiven, checkUnset, error, observed, quote, type Rule } from "./rule";
 import { checkTag, MOST_TAGS } from "./tags";
 
 // Kubernetes' own forms, with the wildcards * and ? wherever a letter may stand.

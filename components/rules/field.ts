@@ -1,4 +1,4 @@
-import { pathTo } from "./problem";
+import { pathTo } from "../base/problem";
 
 /** A hidden field is not known yet, or is malformed and reported as such. No rule may conclude anything from it. */
 export type FieldState = "known" | "absent" | "hidden";

@@ -1,6 +1,8 @@
 // Mix-ups of one AWS identifier for another. A value that is not plainly of the wrong kind passes, as a mock's does.
+
+import { quote } from "../base/problem";
+import type { Report } from "../base/rule";
 import type { Field } from "./field";
-import { quote, type Report } from "./rule";
 
 const ANY_ID = /^(vpc|subnet|sg|fs|fsap|fsmt)-[0-9a-f]{8,}$/;
 const NOT_A_ROLE = /^arn:[\w-]+:(iam|sts)::\w*:(policy|user|group|instance-profile|assumed-role)\//;

@@ -1,4 +1,4 @@
+export type { Finding, RuleInfo, Severity } from "../base/rule";
+export { applyWaivers, type Waiver } from "../base/waivers";
 export { RULES } from "./catalogue";
 export { checkFargateProfile, checkService, checkTaskDefinition } from "./check";
-export type { Finding, RuleInfo, Severity } from "./finding";
-export { applyWaivers, type Waiver } from "./waivers";

@@ -1,6 +1,7 @@
 import type { PlacementConstraint, TaskDefinitionPlacementConstraint } from "@aws-sdk/client-ecs";
+import type { Report } from "../base/rule";
 import type { Field } from "./field";
-import { checkFormat, checkGiven, checkUnset, type Format, type Report } from "./rule";
+import { checkFormat, checkGiven, checkUnset, type Format } from "./field-checks";
 
 /** Only the first subject is checked, which catches the usual slip of leaving out `attribute:`. */
 const EXPRESSION: Format = {

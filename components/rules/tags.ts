@@ -1,6 +1,8 @@
 import type { Tag } from "@aws-sdk/client-ecs";
+import { quote } from "../base/problem";
+import type { Report } from "../base/rule";
 import type { Field, Place } from "./field";
-import { checkCount, checkGiven, checkUnique, quote, type Report } from "./rule";
+import { checkCount, checkGiven, checkUnique } from "./field-checks";
 
 export const MOST_TAGS = 50;
 const ECS_CHARACTERS = /^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$/u;

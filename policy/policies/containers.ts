@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { looksSecret } from "../../components/base/secret-hints";
+import { UNKNOWN } from "../../components/base/unknown";
 import { LOOKS_SECRET } from "../../components/core/facts";
-import { looksSecret } from "../../components/rules/secret-hints";
-import { UNKNOWN } from "../../components/rules/unknown";
 import { matches, type Policy, policy, violation } from "../policy";
 import type { Value } from "../value";
 import { imagesOf, workloadOf } from "../workloads";

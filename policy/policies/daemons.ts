@@ -1,7 +1,7 @@
 import { z } from "zod";
+import type { Problem } from "../../components/base/problem";
+import { UNKNOWN } from "../../components/base/unknown";
 import type { Facts } from "../../components/core/facts";
-import type { Problem } from "../../components/rules/problem";
-import { UNKNOWN } from "../../components/rules/unknown";
 import { type Policy, policy, type Subject, violation } from "../policy";
 import type { Value } from "../value";
 import { kubernetesKind, workloadOf } from "../workloads";

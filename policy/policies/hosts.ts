@@ -1,5 +1,5 @@
-import type { Problem } from "../../components/rules/problem";
-import { UNKNOWN } from "../../components/rules/unknown";
+import type { Problem } from "../../components/base/problem";
+import { UNKNOWN } from "../../components/base/unknown";
 import { type Policy, policy, type Subject, violation } from "../policy";
 import type { Value } from "../value";
 

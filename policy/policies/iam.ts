@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Problem } from "../../components/rules/problem";
-import { isPlainObject } from "../../components/rules/unknown";
+import type { Problem } from "../../components/base/problem";
+import { isPlainObject } from "../../components/base/unknown";
 import { matches, type Policy, policy, type Subject, violation } from "../policy";
 import type { Value } from "../value";
 

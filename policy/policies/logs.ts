@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isOpenEnded, refusedRetention, retentionOf, whyOutOfReach } from "../../components/rules/log-groups";
-import type { Problem } from "../../components/rules/problem";
+import { isOpenEnded, refusedRetention, retentionOf, whyOutOfReach } from "../../components/base/log-groups";
+import type { Problem } from "../../components/base/problem";
 import { type Policy, policy, violation } from "../policy";
 import type { Value } from "../value";
 import { type Container, workloadOf } from "../workloads";

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { mapLeaves } from "../../components/base/merge";
+import { type Problem, pathTo } from "../../components/base/problem";
+import { UNKNOWN } from "../../components/base/unknown";
 import { checkFargateProfile, checkService, checkTaskDefinition, type Finding } from "../../components/rules";
-import { mapLeaves } from "../../components/rules/merge";
-import { type Problem, pathTo } from "../../components/rules/problem";
-import { UNKNOWN } from "../../components/rules/unknown";
 import { listedFacts } from "../owners";
 import { type Policy, policy, type Subject } from "../policy";
 import { fargateProfileRequest, providerPath, serviceRequest, taskDefinitionRequest } from "../requests";

@@ -1,7 +1,7 @@
 // Checks the names by which one part of the config refers to another. It runs on config of any shape.
-import { type Problem, pathTo } from "../../components/rules/problem";
-import { likelySpelling } from "../../components/rules/spelling";
-import { isPlainObject } from "../../components/rules/unknown";
+import { type Problem, pathTo } from "../../components/base/problem";
+import { likelySpelling } from "../../components/base/spelling";
+import { isPlainObject } from "../../components/base/unknown";
 
 type Section = Record<string, unknown>;
 

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
+import { type Problem, refuse } from "../../components/base/problem";
+import { shapeProblems } from "../../components/base/shape";
+import { likelySpelling } from "../../components/base/spelling";
+import { isPlainObject } from "../../components/base/unknown";
 import { localPath } from "../../components/provider/project";
-import { type Problem, refuse } from "../../components/rules/problem";
-import { shapeProblems } from "../../components/rules/shape";
-import { likelySpelling } from "../../components/rules/spelling";
-import { isPlainObject } from "../../components/rules/unknown";
 import { Expectation } from "./expectation";
 import { linkProblems } from "./links";
 import { configShape, type StackConfig } from "./shape";

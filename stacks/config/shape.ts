@@ -1,7 +1,8 @@
 // The config is the components' own arguments, with names where a program would pass objects.
 import { z } from "zod";
 import type * as longshore from "../../components";
-import { containerClusterShape } from "../../components/container-cluster-args";
+import { fields, text, textMap } from "../../components/base/shape";
+import { containerClusterShape } from "../../components/container-cluster/args";
 import { daemonShape } from "../../components/daemon/define";
 import { ecsClusterShape } from "../../components/ecs/cluster/args";
 import { ecsScheduleShape } from "../../components/ecs/schedule/shape";
@@ -14,7 +15,6 @@ import { hostVolumeShape } from "../../components/host/host-volume-args";
 import { imageTarShape } from "../../components/host/image-tar";
 import { networkShape } from "../../components/network/args";
 import { existingVpcShape } from "../../components/network/placement";
-import { fields, text, textMap } from "../../components/rules/shape";
 
 /** The presets that a daemon can start from. */
 export const PRESETS = [

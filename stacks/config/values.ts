@@ -1,9 +1,9 @@
 // Gives each config value the type that its field takes, fills in `${env:…}` and `${secret:…}`, and marks secrets.
 import * as pulumi from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../../components/base/problem";
+import { suggestion } from "../../components/base/spelling";
+import { isPlainObject } from "../../components/base/unknown";
 import { reasonShape } from "../../components/daemon/settings";
-import { type Problem, pathTo } from "../../components/rules/problem";
-import { suggestion } from "../../components/rules/spelling";
-import { isPlainObject } from "../../components/rules/unknown";
 import type { Expectation } from "./expectation";
 import { type Written, withoutGoTime } from "./written";
 

@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as path from "node:path";
-import { type BuiltImage, type Project, type RunResult, type Sandbox, startSandbox } from "../sandbox";
-import { root } from "../sandbox/paths";
-import { descendantsOf, readProcessFile } from "../sandbox/processes";
-import { remove, run } from "../sandbox/system";
+import { type BuiltImage, type Project, type RunResult, type Sandbox, startSandbox } from "../../sandbox";
+import { root } from "../../sandbox/paths";
+import { descendantsOf, readProcessFile } from "../../sandbox/processes";
+import { remove, run } from "../../sandbox/system";
 import { type Sample, timed } from "./measure";
 import { FOLDER } from "./processes";
 import { peakBytesIn } from "./programs/report";

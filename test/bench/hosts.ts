@@ -1,8 +1,8 @@
 // The rows on the sandbox's Docker engine.
 import assert from "node:assert/strict";
-import { type BuiltImage, type Project, type Sandbox, startSandbox } from "../sandbox";
-import { debianProgram } from "../sandbox/install/tools";
-import { run } from "../sandbox/system";
+import { type BuiltImage, type Project, type Sandbox, startSandbox } from "../../sandbox";
+import { debianProgram } from "../../sandbox/install/tools";
+import { run } from "../../sandbox/system";
 import { archives, flush, LARGE_TAG, projectOf, RUN_ID, removeImages, timedUp } from "./engine";
 import { interleaved, type Line, line, type Sample, timed } from "./measure";
 import { program } from "./processes";

@@ -1,7 +1,7 @@
 // `npm run bench`. docs/benchmarks.md has the method.
 import * as os from "node:os";
 import { parseArgs } from "node:util";
-import { buildPackage } from "../sandbox/testing/project";
+import { buildPackage } from "../../sandbox/testing/project";
 import { removeArchives } from "./engine";
 import { firstLoadRow, topLayerRow, unchangedRow, volumesRow } from "./hosts";
 import type { Line } from "./measure";

@@ -3,8 +3,8 @@ import { spawn } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { buildSync } from "esbuild";
-import { paths } from "../sandbox/paths";
-import { finished, run } from "../sandbox/system";
+import { paths } from "../../sandbox/paths";
+import { finished, run } from "../../sandbox/system";
 import { type Sample, timed } from "./measure";
 
 export const FOLDER = path.join(paths.folder, "bench");

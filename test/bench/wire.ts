@@ -3,9 +3,9 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import * as net from "node:net";
 import * as path from "node:path";
-import type { Sandbox } from "../sandbox";
-import { paths } from "../sandbox/paths";
-import { quote, remove, writeFile, writeScript } from "../sandbox/system";
+import type { Sandbox } from "../../sandbox";
+import { paths } from "../../sandbox/paths";
+import { quote, remove, writeFile, writeScript } from "../../sandbox/system";
 
 export type Transport = "socket" | "SSH";
 

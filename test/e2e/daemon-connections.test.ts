@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
-import { eventually } from "../sandbox";
+import { eventually } from "../../sandbox";
 import { IDLE, stepsOf, useHosts } from "./daemons/hosts";
 import { useRig } from "./hosts/rig";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { startSandbox } from "../sandbox";
+import { startSandbox } from "../../sandbox";
 
 const SECRET_VALUE = "hunter2-in-the-clear";
 

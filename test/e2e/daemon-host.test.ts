@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { eventually, type Project, type Sandbox, startSandbox } from "../sandbox";
+import { eventually, type Project, type Sandbox, startSandbox } from "../../sandbox";
 import { newRoot, ownerAndMode, reboot } from "./support/daemon-host";
 
 const PROGRAM = `

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { hasRelease } from "../sandbox";
+import { hasRelease } from "../../sandbox";
 import { IDLE, stepsOf, useHosts } from "./daemons/hosts";
 import { useRig } from "./hosts/rig";
 

@@ -7,9 +7,9 @@ import * as path from "node:path";
 import Ajv from "ajv";
 import { transformSync } from "esbuild";
 import { longshorePolicies } from "../../policy/index";
+import { startSandbox } from "../../sandbox";
+import { buildPackage } from "../../sandbox/testing/project";
 import { readConfig } from "../../stacks/config/read";
-import { startSandbox } from "../sandbox";
-import { buildPackage } from "../sandbox/testing/project";
 import { sourceOf } from "../unit/stacks/source";
 import { deploy } from "../unit/support/deploy";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { type Project, type Sandbox, startSandbox } from "../sandbox";
+import { type Project, type Sandbox, startSandbox } from "../../sandbox";
 
 const PROGRAM = (name: string) => `
 import * as aws from "@pulumi/aws";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { startSandbox } from "../sandbox";
+import { startSandbox } from "../../sandbox";
 
 const TOKEN = "s3cr3t-t0ken-value";
 const NGINX = path.resolve(__dirname, "../../../shared/cases/task-definitions/aws-nginx-fargate.json");

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { eventually, type Project, type Sandbox, startSandbox } from "../sandbox";
-import { hasRelease } from "../sandbox/testing/release";
+import { eventually, type Project, type Sandbox, startSandbox } from "../../sandbox";
+import { hasRelease } from "../../sandbox/testing/release";
 import { SAMPLES } from "../unit/eks/manifest-samples";
 
 const PROGRAM = `

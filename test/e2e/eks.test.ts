@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as path from "node:path";
-import { eventually, type Project, type Sandbox, startSandbox } from "../sandbox";
+import { eventually, type Project, type Sandbox, startSandbox } from "../../sandbox";
 
 // Deleting a cluster can take a minute, so the tests share one and run in order.
 describe("EksCluster in the sandbox", () => {

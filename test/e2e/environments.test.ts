@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { type Sandbox, type Stack, startSandbox } from "../sandbox";
+import { type Sandbox, type Stack, startSandbox } from "../../sandbox";
 
 const ROOT = path.join(__dirname, "../..");
 const MARKER = "marker-7c1e5d";

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import type { Step } from "../sandbox";
+import type { Step } from "../../sandbox";
 import { modelOf, savedEntries, writeArchive } from "../unit/provider/support/archives";
 import { useRig } from "./hosts/rig";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { eventually, type NodeSpec, type Project, type Sandbox, startSandbox } from "../sandbox";
+import { eventually, type NodeSpec, type Project, type Sandbox, startSandbox } from "../../sandbox";
 import { AGENTS, hasManifests, manifest } from "../unit/kubernetes/agents";
 import { NO_DEFAULT_PROVIDER, program, unique } from "./kubernetes/support";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { eventually, type Project, type Sandbox, startSandbox } from "../sandbox";
+import { eventually, type Project, type Sandbox, startSandbox } from "../../sandbox";
 import { NO_DEFAULT_PROVIDER, program, unique } from "./kubernetes/support";
 
 const AWKWARD = [

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { eventually, type Sandbox, type Stack, startSandbox } from "../sandbox";
+import { eventually, type Sandbox, type Stack, startSandbox } from "../../sandbox";
 
 const ROOT = path.join(__dirname, "../..");
 const NGINX = "../shared/cases/task-definitions/aws-nginx-fargate.json";

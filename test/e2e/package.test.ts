@@ -5,7 +5,7 @@ import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
 import { promisify } from "node:util";
-import { type Sandbox, startSandbox } from "../sandbox";
+import { type Sandbox, startSandbox } from "../../sandbox";
 import { startNpmRegistry } from "./support/npm-registry";
 
 const ROOT = path.join(__dirname, "../..");

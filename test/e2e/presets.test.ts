@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { hasRelease, startSandbox } from "../sandbox";
+import { hasRelease, startSandbox } from "../../sandbox";
 
 const PROGRAM = `
   import * as aws from "@pulumi/aws";

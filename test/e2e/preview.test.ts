@@ -1,7 +1,7 @@
 // What the real engine refuses on a first preview, when no ARN is known yet.
 import assert from "node:assert/strict";
 import * as path from "node:path";
-import { type RunResult, type Sandbox, startSandbox } from "../sandbox";
+import { type RunResult, type Sandbox, startSandbox } from "../../sandbox";
 
 const policyPack = path.join(__dirname, "../../policy");
 

@@ -6,8 +6,8 @@ import * as net from "node:net";
 import * as path from "node:path";
 import * as tls from "node:tls";
 import { gunzipSync } from "node:zlib";
-import { type Project, type Sandbox, startSandbox } from "../sandbox";
-import { readKey } from "../sandbox/servers/keys";
+import { type Project, type Sandbox, startSandbox } from "../../sandbox";
+import { readKey } from "../../sandbox/servers/keys";
 
 const PROGRAM = `
 import * as aws from "@pulumi/aws";

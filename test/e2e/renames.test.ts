@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as path from "node:path";
-import { hasRelease, type Project, type RunResult, startSandbox } from "../sandbox";
+import { hasRelease, type Project, type RunResult, startSandbox } from "../../sandbox";
 
 /** Too long for most AWS names, with characters that most refuse and a start that ECS keeps for itself. */
 const ODD = "ecs.Customer_Portal-with-a-name-that-goes-on-and-on";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { hasRelease, type Project, type Sandbox, startSandbox } from "../sandbox";
+import { hasRelease, type Project, type Sandbox, startSandbox } from "../../sandbox";
 
 const PROGRAM = `
 import * as longshore from "pulumi-longshore";

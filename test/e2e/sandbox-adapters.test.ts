@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { type Project, type RunResult, type Sandbox, startSandbox } from "../sandbox";
+import { type Project, type RunResult, type Sandbox, startSandbox } from "../../sandbox";
 
 const REGION = "eu-west-1";
 const name = `adapters-${randomBytes(4).toString("hex")}`;

@@ -3,8 +3,8 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import * as http from "node:http";
 import * as path from "node:path";
-import { type Sandbox, startSandbox } from "../sandbox";
-import { EngineGuard } from "../sandbox/servers/engine-guard";
+import { type Sandbox, startSandbox } from "../../sandbox";
+import { EngineGuard } from "../../sandbox/servers/engine-guard";
 
 const name = `guard-${randomBytes(4).toString("hex")}`;
 

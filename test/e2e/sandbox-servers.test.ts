@@ -4,12 +4,12 @@ import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
 import Docker from "dockerode";
-import { eventually, type Sandbox, startSandbox } from "../sandbox";
-import { ensureRunning, SERVERS } from "../sandbox/lifecycle";
-import { root } from "../sandbox/paths";
-import { registry } from "../sandbox/servers/registry";
-import { runningPid } from "../sandbox/servers/server";
-import { run } from "../sandbox/system";
+import { eventually, type Sandbox, startSandbox } from "../../sandbox";
+import { ensureRunning, SERVERS } from "../../sandbox/lifecycle";
+import { root } from "../../sandbox/paths";
+import { registry } from "../../sandbox/servers/registry";
+import { runningPid } from "../../sandbox/servers/server";
+import { run } from "../../sandbox/system";
 
 const name = `servers-${randomBytes(4).toString("hex")}`;
 

@@ -1,6 +1,6 @@
 // Ways to lose a volume's data that volume-sequences.test.ts does not draw, and the plainest of those that it does.
 import assert from "node:assert/strict";
-import { hasRelease } from "../sandbox";
+import { hasRelease } from "../../sandbox";
 import { useRig } from "./hosts/rig";
 import { Estate, store, useVolumeMark, type Wanted, warnedOf } from "./volumes/estate";
 

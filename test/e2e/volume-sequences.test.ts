@@ -1,7 +1,7 @@
 // Seeded sequences of edits to volumes, under the real Pulumi and Docker engines. A stack holds many sequences, which share
 // its failures and renames. For a long run, set LONGSHORE_SEQUENCE_STACKS, _VOLUMES (in each), _STEPS and _SEED.
 import assert from "node:assert/strict";
-import { hasRelease } from "../sandbox";
+import { hasRelease } from "../../sandbox";
 import { useRig } from "./hosts/rig";
 import { randomFrom } from "./support/random";
 import { Estate, type Plan, store, useVolumeMark, type Wanted, warnedOf } from "./volumes/estate";

@@ -60,8 +60,11 @@ describe("the import check", () => {
     ["components/rules/a.ts", 'import { output } from "@pulumi/pulumi"; output(1);', /loads no Pulumi/],
     ["policy/a.ts", 'export const a = require("../components/core/scope");', /only pure modules/],
     ["components/rules/a.ts", 'import type { Input } from "@pulumi/pulumi";', /^$/],
+    ["components/eks/rules.ts", 'export { a } from "../core/a";', /loads no Pulumi/],
+    ["components/misc/a.ts", 'export { a } from "../core/a";', /"misc" has no place/],
     ["components/eks/a.ts", 'export { a } from "../kubernetes";', /^$/],
   ] as const) {
-    it(`${file}: ${source}`, () => assert.match(importFaults(file, source).join(), fault));
+    const sources = new Map([["components/core/a.ts", 'export { a } from "@pulumi/aws";']]).set(file, source);
+    it(`${file}: ${source}`, () => assert.match(importFaults(sources).join(), fault));
   }
 });

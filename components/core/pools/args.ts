@@ -1,7 +1,7 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { type Problem, pathTo } from "../../rules/problem";
-import { input, text } from "../../rules/shape";
+import { type Problem, pathTo } from "../../base/problem";
+import { input, text } from "../../base/shape";
 import { type IngressRule, ingressProblems, ingressShape } from "./ingress";
 
 /** The operating system of a pool's hosts. */

@@ -1,7 +1,7 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { InputError, type Problem, pathTo } from "../../rules/problem";
-import { isUnknown } from "../../rules/unknown";
+import { InputError, type Problem, pathTo } from "../../base/problem";
+import { isUnknown } from "../../base/unknown";
 import { lookUp } from "../lookups";
 import type { Scope } from "../scope";
 

@@ -2,8 +2,8 @@ import { isIP } from "node:net";
 import * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { type Problem, pathTo } from "../../rules/problem";
-import { fields, text, textMap } from "../../rules/shape";
+import { type Problem, pathTo } from "../../base/problem";
+import { fields, text, textMap } from "../../base/shape";
 import type { Override } from "../overrides";
 import type { Scope } from "../scope";
 

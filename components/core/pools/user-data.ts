@@ -1,8 +1,3 @@
-import { ECS_CLUSTER_RULES } from "../../rules/components/ecs-cluster";
-import { type Finding, findingOf } from "../../rules/finding";
-
-const LARGEST_USER_DATA = 16 * 1024;
-
 /** One part of cloud-init's multi-part user data. */
 export interface UserDataPart {
   contentType: string;
@@ -39,12 +34,4 @@ export function multipart(parts: readonly UserDataPart[]): string {
     ...parts.map((part) => `--${boundary}\n${partText(part)}`),
     `--${boundary}--\n`,
   ].join("\n");
-}
-
-/** Finds whole user data, before base64, that EC2 would refuse for its size. */
-export function userDataSizeFindings(path: string, userData: string): Finding[] {
-  const size = Buffer.byteLength(userData);
-  if (size <= LARGEST_USER_DATA) return [];
-  const message = `makes ${size} bytes of user data with Longshore's own, and EC2 takes ${LARGEST_USER_DATA}. Shorten it, or have it fetch the rest.`;
-  return [findingOf(ECS_CLUSTER_RULES.userDataSize, path, message)];
 }

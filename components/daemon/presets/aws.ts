@@ -1,5 +1,5 @@
 // What the presets that send to AWS have in common.
-import { DEFAULT_RETENTION_DAYS } from "../../rules/log-groups";
+import { DEFAULT_RETENTION_DAYS } from "../../base/log-groups";
 import { references } from "../references";
 import type { PolicyStatement } from "../statements";
 import type { DockerSettings } from "../targets/docker";

@@ -1,7 +1,7 @@
 // Reads the configurations of Fluent Bit and the collector for the CloudWatch log groups that they write, so that
 // grants and retentions follow a preset however it was extended.
 import type { Input } from "@pulumi/pulumi";
-import { isPlainObject } from "../../rules/unknown";
+import { isPlainObject } from "../../base/unknown";
 
 /** The variable that holds the collector's configuration. */
 export const COLLECTOR_CONFIG = "AOT_CONFIG_CONTENT";

@@ -1,20 +1,20 @@
 // On Fargate a sidecar's statements are the application's too, so a preset gets only the groups of its own task.
 // `on.ecsFargate` cannot say that: it would hide the `statements` and `LOG_GROUP` of a daemon that extends the preset.
 import { isDeepStrictEqual } from "node:util";
-import type { DaemonForm } from "../form";
+import type { EffectiveSettings } from "../effective-settings";
 import { references } from "../references";
 import type { PolicyStatement } from "../statements";
 import { CLUSTER_LOGS, METRIC_LOGS, writeLogs } from "./aws";
 import { COLLECTOR_CONFIG } from "./destinations";
 import { CLUSTER_METRICS } from "./open-telemetry";
 
-type Form = DaemonForm<"ecsFargate">;
+type Effective = EffectiveSettings<"ecsFargate">;
 
 /** The files that come with AWS's image, none of which names a group of the presets. */
 const STOCK_CONFIGS = "/fluent-bit/configs/";
 
 /** Whether the form shows all that the agent writes. A configuration in the image does not. */
-function showsDestinations({ firelens, files, environment }: Form): boolean {
+function showsDestinations({ firelens, files, environment }: Effective): boolean {
   if (!firelens) return Object.hasOwn(environment, COLLECTOR_CONFIG);
   const { configFile, options } = firelens;
   if (!configFile) return Object.keys(options ?? {}).length > 0;
@@ -22,17 +22,17 @@ function showsDestinations({ firelens, files, environment }: Form): boolean {
 }
 
 /** The start of the groups that `statement` shares with other services, if it is a preset's and can be narrowed. */
-export function sharedPrefix(form: Form, statement: PolicyStatement): string | undefined {
-  const prefixes = showsDestinations(form) ? [METRIC_LOGS, CLUSTER_LOGS] : [METRIC_LOGS];
+export function sharedPrefix(settings: Effective, statement: PolicyStatement): string | undefined {
+  const prefixes = showsDestinations(settings) ? [METRIC_LOGS, CLUSTER_LOGS] : [METRIC_LOGS];
   return prefixes.find((prefix) => isDeepStrictEqual(statement, writeLogs(prefix)));
 }
 
 /** `form` with a group of the service's own in place of the one that a cluster's collectors share. */
-export function withServiceGroup(form: Form): Form {
-  const isNarrowed = form.statements.some((statement) => sharedPrefix(form, statement) === CLUSTER_LOGS);
-  if (!isNarrowed || form.environment.LOG_GROUP !== CLUSTER_METRICS) return form;
+export function withServiceGroup(settings: Effective): Effective {
+  const isNarrowed = settings.statements.some((statement) => sharedPrefix(settings, statement) === CLUSTER_LOGS);
+  if (!isNarrowed || settings.environment.LOG_GROUP !== CLUSTER_METRICS) return settings;
   const LOG_GROUP = `${CLUSTER_LOGS}${references.service}/otel-metrics`;
-  return { ...form, environment: { ...form.environment, LOG_GROUP } };
+  return { ...settings, environment: { ...settings.environment, LOG_GROUP } };
 }
 
 /** The pattern for a group and its streams, never wider than `prefix`. A name that is not whole yet ends in a wildcard. */

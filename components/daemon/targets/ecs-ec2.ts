@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, text } from "../../rules/shape";
+import { fields, text } from "../../base/shape";
 import { type DaemonSettings, SETTINGS_FIELDS } from "../settings";
 import { HOST_MOUNT_FIELDS, type HostMountSettings } from "./host-mounts";
 

@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, text } from "../../rules/shape";
+import { fields, text } from "../../base/shape";
 import { absolutePathShape } from "../binds";
 import { variableNameShape } from "../settings";
 import { ECS_FIELDS, type EcsSettings } from "./ecs-ec2";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { fields } from "../../rules/shape";
+import { fields } from "../../base/shape";
 import { type DaemonSettings, SETTINGS_FIELDS } from "../settings";
 import { type EksLogRouterSettings, eksLogRouterShape } from "./eks-log-router";
 import { KUBERNETES_CONTAINER_FIELDS, type KubernetesContainerSettings } from "./kubernetes-container";

@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, text } from "../../rules/shape";
+import { fields, text } from "../../base/shape";
 
 /** One section of a Fluent Bit file, such as `{ Name: "cloudwatch_logs", Match: "*" }`. A list repeats its key. */
 export type LogRouterSection = Readonly<Record<string, Input<string> | readonly Input<string>[]>>;

@@ -1,7 +1,7 @@
 import type { core } from "@pulumi/kubernetes/types/input";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, opaque, text } from "../../rules/shape";
+import { fields, opaque, text } from "../../base/shape";
 import { absolutePathShape } from "../binds";
 import { variableNameShape } from "../settings";
 

@@ -1,7 +1,7 @@
 import type { core } from "@pulumi/kubernetes/types/input";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, text } from "../../rules/shape";
+import { fields, text } from "../../base/shape";
 import { absolutePathShape, bindShape } from "../binds";
 import { type DaemonSettings, SETTINGS_FIELDS } from "../settings";
 import { KUBERNETES_CONTAINER_FIELDS, type KubernetesContainerSettings, nativeShape } from "./kubernetes-container";

@@ -1,6 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, opaque, text } from "../../base/shape";
 import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../../core/component";
 import { keyArnShape } from "../../core/iam";
 import { retentionShape } from "../../core/logs";
@@ -9,7 +10,6 @@ import { POOL_FIELDS, type PoolArgs, poolNameShape } from "../../core/pools/args
 import { type Daemon, daemonsShape } from "../../daemon/define";
 import { type VpcPlacement, vpcPlacementShape } from "../../network/placement";
 import { IMAGE_CHILDREN, type ImageTransform } from "../../registry/image";
-import { fields, opaque, text } from "../../rules/shape";
 import { type DaemonDeployment, daemonDeploymentShape, type ManagedDaemonTransform } from "../daemon/args";
 import { RESERVED_POOL_NAMES } from "./description";
 

@@ -1,9 +1,10 @@
 // ECS accepts a task that needs what Bottlerocket's agent lacks, and never places it.
+
+import { type Finding, findingOf } from "../../base/rule";
+import { isPlainObject } from "../../base/unknown";
 import type { PoolOs } from "../../core/pools/args";
-import { ECS_CLUSTER_RULES } from "../../rules/components/ecs-cluster";
-import { type Finding, findingOf } from "../../rules/finding";
-import { isPlainObject } from "../../rules/unknown";
 import { objectsIn } from "./needs";
+import { ECS_CLUSTER_RULES } from "./rules";
 
 /** Finds what `task` cannot have if all of its pools, which run these `systems`, run Bottlerocket. */
 export function bottlerocketFindings(

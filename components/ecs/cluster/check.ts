@@ -1,17 +1,17 @@
-import type { Verdicts } from "../../core/checks";
+import { type Problem, pathTo } from "../../base/problem";
+import type { Diagnostics } from "../../base/rule";
+import { type Finding, findingOf } from "../../base/rule";
+import { suggestion } from "../../base/spelling";
+import { isUnknown } from "../../base/unknown";
 import type { Daemon } from "../../daemon/define";
 import { settingsOn } from "../../daemon/placement";
 import { layoutOf } from "../../network/placement";
-import { ECS_CLUSTER_RULES } from "../../rules/components/ecs-cluster";
-import { type Finding, findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
-import { suggestion } from "../../rules/spelling";
-import { isUnknown } from "../../rules/unknown";
 import { agentOwnedProblems } from "../daemon/container";
 import { planDaemon } from "../daemon/plan";
 import type { EcsClusterArgs } from "./args";
 import { POOL_ATTRIBUTE } from "./description";
-import { poolVerdicts } from "./pool-plan";
+import { checkPool } from "./pool-plan";
+import { ECS_CLUSTER_RULES } from "./rules";
 
 /** Refuses a cluster name that ECS does not take. */
 export function clusterNameProblems(name: unknown): Problem[] {
@@ -42,7 +42,7 @@ function routeFindings({ network, pools = {} }: EcsClusterArgs): Finding[] {
 }
 
 /** All that is wrong with a cluster's plain arguments. A daemon's gaps on Fargate are for its tasks to find. */
-export function clusterVerdicts(label: string, args: EcsClusterArgs, daemons: readonly Daemon[]): Verdicts {
+export function checkCluster(label: string, args: EcsClusterArgs, daemons: readonly Daemon[]): Diagnostics {
   const pools = Object.keys(args.pools ?? {});
   const plans = daemons.map((daemon) => ({
     daemon,
@@ -51,7 +51,7 @@ export function clusterVerdicts(label: string, args: EcsClusterArgs, daemons: re
   const onHosts = plans.filter(({ services, problems }) => services.length + problems.length > 0);
   const { name, namespaceArn } = typeof args.serviceConnect === "object" ? args.serviceConnect : {};
   return [
-    ...Object.entries(args.pools ?? {}).flatMap(([pool, settings]) => poolVerdicts(pool, settings, daemons)),
+    ...Object.entries(args.pools ?? {}).flatMap(([pool, settings]) => checkPool(pool, settings, daemons)),
     ...routeFindings(args),
     ...plans.flatMap((plan) => plan.problems),
     ...daemons

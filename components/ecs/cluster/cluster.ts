@@ -10,7 +10,7 @@ import type { PublishedImage } from "../../registry/image";
 import { checkArchives } from "../daemon/archives";
 import { ManagedDaemon } from "../daemon/managed-daemon";
 import { type EcsClusterArgs, ecsClusterShape } from "./args";
-import { clusterNameProblems, clusterVerdicts } from "./check";
+import { checkCluster, clusterNameProblems } from "./check";
 import { type ClusterDescription, DESCRIPTION, type PoolDescription, poolTarget } from "./description";
 import { createBareCluster } from "./features";
 import { checkDaemonFit } from "./fit";
@@ -57,7 +57,7 @@ export class EcsCluster extends Component implements Covered {
     const { network, transform } = args;
     const daemons = defineDaemons(scope.subject, args.daemons);
 
-    scope.report(clusterVerdicts(name, args, daemons));
+    scope.report(checkCluster(name, args, daemons));
     scope.check(args.name, clusterNameProblems);
     const plans = Object.entries(args.pools ?? {}).map(([pool, settings]) => planPool(scope, pool, settings, daemons));
     checkDaemonFit(scope, { label: name, daemons, pools: byName(plans, (plan) => plan) });

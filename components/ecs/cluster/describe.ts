@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { type Problem, pathTo } from "../../base/problem";
+import { fields, opaque, shapeProblems, text } from "../../base/shape";
+import { isDeferred, isPlainObject, isUnknown } from "../../base/unknown";
 import { POOL_FIELDS } from "../../core/pools/args";
 import { lookUpHardware } from "../../core/pools/hardware";
 import type { Scope } from "../../core/scope";
 import { type VpcPlacement, vpcPlacementShape } from "../../network/placement";
-import { type Problem, pathTo } from "../../rules/problem";
-import { fields, opaque, shapeProblems, text } from "../../rules/shape";
-import { isDeferred, isPlainObject, isUnknown } from "../../rules/unknown";
 import { type ClusterDescription, DESCRIPTION, type PoolDescription, RESERVED_POOL_NAMES } from "./description";
 import { type EcsClusterRef, READ_REF_PLAINLY, readRef, refProblems } from "./ref";
 

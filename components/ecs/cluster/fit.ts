@@ -1,15 +1,16 @@
 // Will it fit? ECS accepts a task that no host can hold, and leaves it pending for ever.
+
+import { pathTo } from "../../base/problem";
+import { type Finding, findingOf } from "../../base/rule";
 import type { InstanceHardware } from "../../core/pools/hardware";
 import type { Scope } from "../../core/scope";
 import type { Daemon } from "../../daemon/define";
 import { daemonPath, placeDaemon } from "../../daemon/placement";
-import { ECS_CLUSTER_RULES as RULES } from "../../rules/components/ecs-cluster";
-import { type Finding, findingOf } from "../../rules/finding";
-import { pathTo } from "../../rules/problem";
 import { hostTask } from "../daemon/host-task";
 import { type ClusterDescription, type PoolDescription, poolTarget } from "./description";
 import { bypassedLogFindings } from "./host-logs";
 import { needOf, type PlacedTask, sharedPort, type TaskNeed } from "./needs";
+import { ECS_CLUSTER_RULES as RULES } from "./rules";
 
 // A host registers less than its nominal memory, by an amount that AWS does not publish. These are its bounds.
 const LEAST_KEPT = 0.02;
@@ -36,7 +37,7 @@ function poolsOf({ label, daemons, pools }: Capacity, only?: string): Pool[] {
       reservedMemory,
       daemons: daemons.flatMap((daemon) => {
         const placement = placeDaemon(daemon, poolTarget(label, name));
-        return placement.outcome === "run" ? [{ ...needOf(hostTask(daemon, placement.form)), daemon }] : [];
+        return placement.outcome === "run" ? [{ ...needOf(hostTask(daemon, placement.settings)), daemon }] : [];
       }),
     }));
 }

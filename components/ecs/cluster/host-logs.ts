@@ -1,11 +1,11 @@
+import { type Finding, findingOf } from "../../base/rule";
+import { isPlainObject } from "../../base/unknown";
 import type { Daemon } from "../../daemon/define";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { placeDaemon } from "../../daemon/placement";
-import { ECS_CLUSTER_RULES } from "../../rules/components/ecs-cluster";
-import { type Finding, findingOf } from "../../rules/finding";
-import { isPlainObject } from "../../rules/unknown";
 import { poolTarget } from "./description";
 import { objectsIn, type PlacedTask } from "./needs";
+import { ECS_CLUSTER_RULES } from "./rules";
 
 /** How a container logs where a daemon collects from the host. The files are bounded, and each line says whose it is. */
 export const HOST_LOG_FILES: { logDriver: "json-file"; options: Record<string, string> } = {
@@ -17,20 +17,20 @@ export const HOST_LOG_FILES: { logDriver: "json-file"; options: Record<string, s
   },
 };
 
-function collectorForm(daemon: Daemon, pool: string): DaemonForm<"ecsEc2"> | undefined {
+function collectorSettings(daemon: Daemon, pool: string): EffectiveSettings<"ecsEc2"> | undefined {
   if (daemon.collects !== "logs") return undefined;
   const placement = placeDaemon(daemon, poolTarget("", pool));
-  return placement.outcome === "run" ? placement.form : undefined;
+  return placement.outcome === "run" ? placement.settings : undefined;
 }
 
 /** Whether there are `pools`, and each has a daemon that collects logs. */
 export function collectsEverywhere(daemons: readonly Daemon[], pools: readonly string[]): boolean {
-  return pools.length > 0 && pools.every((pool) => daemons.some((daemon) => collectorForm(daemon, pool)));
+  return pools.length > 0 && pools.every((pool) => daemons.some((daemon) => collectorSettings(daemon, pool)));
 }
 
 /** Through Docker's socket a daemon can read a container's logs whatever its driver. */
 function readsLogFiles(daemon: Daemon, pool: string): boolean {
-  return collectorForm(daemon, pool)?.binds.every(({ hostPath }) => !hostPath.endsWith("/docker.sock")) ?? false;
+  return collectorSettings(daemon, pool)?.binds.every(({ hostPath }) => !hostPath.endsWith("/docker.sock")) ?? false;
 }
 
 /** Finds containers whose logs leave the host without passing the log daemon of the `pools` that they may run in. */

@@ -1,6 +1,7 @@
 // What a task takes of a host, as the ECS scheduler counts it.
+
+import { isPlainObject } from "../../base/unknown";
 import { parseCpu, parseMemory } from "../../rules/fargate-sizes";
-import { isPlainObject } from "../../rules/unknown";
 
 /** The parts of a `RegisterTaskDefinition` input that placement depends on. Any may be unknown. */
 export interface PlacedTask {

@@ -1,20 +1,20 @@
 // A pool's arguments, checked and looked up, before any of its resources.
 import * as pulumi from "@pulumi/pulumi";
-import type { Verdicts } from "../../core/checks";
+import { pathTo } from "../../base/problem";
+import type { Diagnostics } from "../../base/rule";
+import { findingOf } from "../../base/rule";
+import { isUnknown } from "../../base/unknown";
 import { publicParameter } from "../../core/lookups";
 import { poolProblems, type WithPoolDefaults, withPoolDefaults } from "../../core/pools/args";
 import { hostKindOf, type InstanceHardware, lookUpHardware } from "../../core/pools/hardware";
 import type { Scope } from "../../core/scope";
 import type { Daemon } from "../../daemon/define";
 import { settingsOn } from "../../daemon/placement";
-import { ECS_CLUSTER_RULES as RULES } from "../../rules/components/ecs-cluster";
-import { findingOf } from "../../rules/finding";
-import { pathTo } from "../../rules/problem";
-import { isUnknown } from "../../rules/unknown";
 import type { EcsPoolArgs } from "./args";
 import { poolTarget } from "./description";
 import { imageParameter, SMALLEST_DISK } from "./image";
-import { type HostConfig, hostConfigVerdicts, renderUserData } from "./user-data";
+import { ECS_CLUSTER_RULES as RULES } from "./rules";
+import { checkHostConfig, type HostConfig, renderUserData } from "./user-data";
 
 /** A pool that is ready to be made. */
 export interface PoolPlan extends WithPoolDefaults<EcsPoolArgs> {
@@ -43,7 +43,7 @@ function configOf(name: string, pool: WithPoolDefaults<EcsPoolArgs>, daemons: re
 }
 
 /** What is wrong with the plain fields of one pool. */
-export function poolVerdicts(name: string, args: EcsPoolArgs, daemons: readonly Daemon[]): Verdicts {
+export function checkPool(name: string, args: EcsPoolArgs, daemons: readonly Daemon[]): Diagnostics {
   const path = pathTo("pools", name);
   const pool = withPoolDefaults(args);
   const { os, ami, diskSize, spot, onDemandBase, max } = pool;
@@ -53,7 +53,7 @@ export function poolVerdicts(name: string, args: EcsPoolArgs, daemons: readonly 
   const tooSmall = `${diskSize} GiB cannot hold the ${os} image. Give at least ${SMALLEST_DISK[os]}.`;
   return [
     ...poolProblems(path, args),
-    ...hostConfigVerdicts(path, configOf(name, pool, daemons)),
+    ...checkHostConfig(path, configOf(name, pool, daemons)),
     ...(onDemandBase !== undefined && baseFault ? [{ path: pathTo(path, "onDemandBase"), message: baseFault }] : []),
     ...(ami === undefined && diskSize < SMALLEST_DISK[os]
       ? [findingOf(RULES.poolDiskSize, pathTo(path, "diskSize"), tooSmall)]
@@ -88,7 +88,7 @@ export function planPool(scope: Scope, name: string, args: EcsPoolArgs, daemons:
   const pool = withPoolDefaults(args);
   const config = configOf(name, pool, daemons);
   const hardware = lookUpHardware(scope, path, pool.instanceTypes);
-  scope.check(config, (settled) => hostConfigVerdicts(path, settled));
+  scope.check(config, (settled) => checkHostConfig(path, settled));
   scope.track(pathTo(path, "transform"), pool.transform);
   const imageId = pool.ami ?? recommendedImage(scope, path, { os: pool.os, hardware });
   return { ...pool, name, reservedMemory: config.reservedMemory, hardware, imageId, config };
@@ -99,7 +99,7 @@ export function userDataOf(scope: Scope, pool: PoolPlan, cluster: pulumi.Input<s
   const path = pathTo("pools", pool.name);
   // No message of this check quotes a value, so it can run on secrets.
   return pulumi.output({ ...pool.config, cluster }).apply((config) => {
-    scope.report(hostConfigVerdicts(path, config));
+    scope.report(checkHostConfig(path, config));
     return Buffer.from(renderUserData(config)).toString("base64");
   });
 }

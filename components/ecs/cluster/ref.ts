@@ -1,15 +1,15 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { mapLeaves } from "../../base/merge";
+import { type Problem, pathTo } from "../../base/problem";
+import { fields, shapeProblems } from "../../base/shape";
+import { isDeferred } from "../../base/unknown";
 import type { PoolOs } from "../../core/pools/args";
 import type { InstanceHardware } from "../../core/pools/hardware";
 import { deferredIn } from "../../core/settle";
 import { type Daemon, daemonsShape, defineDaemon } from "../../daemon/define";
 import type { DaemonSecret } from "../../daemon/settings";
 import { layoutOf, type NetworkLayout } from "../../network/placement";
-import { mapLeaves } from "../../rules/merge";
-import { type Problem, pathTo } from "../../rules/problem";
-import { fields, shapeProblems } from "../../rules/shape";
-import { isDeferred } from "../../rules/unknown";
 import type { ClusterDescription, PoolDescription } from "./description";
 
 const REF_VERSION = 1;
@@ -101,11 +101,13 @@ function mapValues<T>(map: object, change: (value: T, key: string) => unknown): 
 }
 
 /** One layer of a daemon without what only other targets read. Their images stay, as the daemon may have no other. */
-function forEcs({ secrets, on, pools, ...settings }: Layer): object {
+function forEcs({ secrets, on, pools, ...rest }: Layer): object {
   return {
-    ...settings,
+    ...rest,
     secrets: secrets && mapValues<DaemonSecret>(secrets, ({ arn }) => (arn ? { arn } : { value: WITHHELD })),
-    on: on && mapValues<Layer>(on, (form, kind) => (kind.startsWith("ecs") ? forEcs(form) : { image: form.image })),
+    on:
+      on &&
+      mapValues<Layer>(on, (settings, kind) => (kind.startsWith("ecs") ? forEcs(settings) : { image: settings.image })),
     pools: pools && mapValues<Layer>(pools, forEcs),
   };
 }

@@ -1,13 +1,15 @@
 // How a new host learns its cluster and pool.
+
+import { merge } from "../../base/merge";
+import { type Problem, pathTo } from "../../base/problem";
+import { type Finding, findingOf, run } from "../../base/rule";
+import { suggestion } from "../../base/spelling";
+import { isPlainObject, isUnknown } from "../../base/unknown";
 import type { PoolOs } from "../../core/pools/args";
-import { multipart, shellWord, userDataSizeFindings, userPart } from "../../core/pools/user-data";
-import { ECS_CLUSTER_RULES } from "../../rules/components/ecs-cluster";
-import { type Finding, findingOf } from "../../rules/finding";
-import { merge } from "../../rules/merge";
-import { type Problem, pathTo } from "../../rules/problem";
-import { suggestion } from "../../rules/spelling";
-import { isPlainObject, isUnknown } from "../../rules/unknown";
+import { userDataSize } from "../../core/pools/rules";
+import { multipart, shellWord, userPart } from "../../core/pools/user-data";
 import { POOL_ATTRIBUTE } from "./description";
+import { ECS_CLUSTER_RULES } from "./rules";
 
 type Setting = string | number | boolean | readonly string[];
 
@@ -167,7 +169,7 @@ function userDataFault({ os, userData }: HostConfig): string | undefined {
 }
 
 /** What is wrong with the user data of the pool at `path`. Values that are not known yet count as empty. */
-export function hostConfigVerdicts(path: string, config: HostConfig): (Problem | Finding)[] {
+export function checkHostConfig(path: string, config: HostConfig): (Problem | Finding)[] {
   const fault = userDataFault(config);
   const problems: Problem[] = [
     ...Object.entries(config.agentSettings).flatMap(([name, value]) => {
@@ -191,6 +193,6 @@ export function hostConfigVerdicts(path: string, config: HostConfig): (Problem |
   });
   return [
     ...(config.os === "bottlerocket" ? bottlerocketFindings(path, config) : []),
-    ...userDataSizeFindings(pathTo(path, "userData"), rendered),
+    ...run([userDataSize], { path: pathTo(path, "userData"), userData: rendered }),
   ];
 }

@@ -1,12 +1,12 @@
 // What sidecars change in the application's containers, and where the two cannot share a task.
 import * as pulumi from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../../base/problem";
+import { isDeferred, isPlainObject, isUnknown } from "../../base/unknown";
 import { deferredIn } from "../../core/settle";
 import { normalPath } from "../../daemon/binds";
 import type { Target } from "../../daemon/coverage";
 import { gapProblem } from "../../daemon/placement";
 import { RETRY_LIMIT } from "../../daemon/presets/aws";
-import { type Problem, pathTo } from "../../rules/problem";
-import { isDeferred, isPlainObject, isUnknown } from "../../rules/unknown";
 import { portClaims, sharedPort } from "../cluster/needs";
 import type { EcsContainerDefinition } from "../task/container";
 import { compact, containerNameOf } from "./container";
@@ -42,9 +42,9 @@ function withOneRetryLimit(options: [string, pulumi.Input<string>][]): [string, 
   return isRespelt ? options.filter(([key]) => !Object.hasOwn(RETRY_LIMIT, key)) : options;
 }
 
-function routedLogs({ logConfiguration: own }: Container, { form }: Sidecar): Container["logConfiguration"] {
+function routedLogs({ logConfiguration: own }: Container, { settings }: Sidecar): Container["logConfiguration"] {
   const ownOptions = own?.options ?? {};
-  const options = Object.fromEntries(withOneRetryLimit(entriesOf(form.firelens?.options)));
+  const options = Object.fromEntries(withOneRetryLimit(entriesOf(settings.firelens?.options)));
   const namesAnother = pluginOf(ownOptions) !== undefined && pluginOf(ownOptions) !== pluginOf(options);
   // Options of one output, its API key above all, must not reach another.
   if (own && (namesAnother || isDeferred(ownOptions) || isDeferred(own.secretOptions))) return own;
@@ -54,7 +54,7 @@ function routedLogs({ logConfiguration: own }: Container, { form }: Sidecar): Co
   const merged = { ...Object.fromEntries(Object.entries(options).filter(isFree)), ...ownOptions };
   const secretOptions = [
     ...(own?.secretOptions ?? []),
-    ...entriesOf(form.firelens?.secretOptions)
+    ...entriesOf(settings.firelens?.secretOptions)
       .filter(isFree)
       .map(([name, valueFrom]) => ({ name, valueFrom })),
   ];
@@ -67,14 +67,14 @@ function routedLogs({ logConfiguration: own }: Container, { form }: Sidecar): Co
 
 /** An application's container that starts after `sidecar`, with its variables and mounts, logging to it if it routes. */
 export function besideSidecar(container: Container, sidecar: Sidecar): Container {
-  const { daemon, form } = sidecar;
+  const { daemon, settings } = sidecar;
   const containerName = containerNameOf(daemon);
-  const variables = entriesOf(form.application?.environment).map(([name, value]) => ({ name, value }));
-  const mounts = mountPointsOf(form.application?.mounts).filter(
+  const variables = entriesOf(settings.application?.environment).map(([name, value]) => ({ name, value }));
+  const mounts = mountPointsOf(settings.application?.mounts).filter(
     (mount) => !container.mountPoints?.some((own) => isAt(own.containerPath, mount.containerPath)),
   );
   const waitsAlready = container.dependsOn?.some((dependency) => dependency.containerName === containerName);
-  const condition = form.waitUntil === "healthy" ? "HEALTHY" : "START";
+  const condition = settings.waitUntil === "healthy" ? "HEALTHY" : "START";
   return {
     ...container,
     ...(!waitsAlready && { dependsOn: [...(container.dependsOn ?? []), { containerName, condition }] }),
@@ -97,7 +97,7 @@ export interface Application {
 }
 
 function routerProblems({ target, containers, containersPath }: Application, router: Sidecar): Problem[] {
-  const { daemon, form } = router;
+  const { daemon, settings } = router;
   const optOut = `Or do without it: skipDaemons: { ${JSON.stringify(daemon.name)}: "<reason>" }.`;
   return containers.flatMap(({ firelensConfiguration, logConfiguration, name }, index): Problem[] => {
     const at = (...field: string[]): string => pathTo(containersPath, index, ...field);
@@ -110,7 +110,7 @@ function routerProblems({ target, containers, containersPath }: Application, rou
       const message = `"${String(driver)}" keeps these logs from the daemon "${daemon.name}", which collects them. Remove logConfiguration. ${optOut}`;
       return [{ path: at("logConfiguration", "logDriver"), message }];
     }
-    if (form.firelens !== undefined || logConfiguration?.options !== undefined) return [];
+    if (settings.firelens !== undefined || logConfiguration?.options !== undefined) return [];
     const why =
       "the logs that it is sent would go nowhere. Name the output: on: { ecsFargate: { firelens: { options } } }.";
     return [gapProblem(daemon, target, "", why)];
@@ -131,7 +131,7 @@ function containerClashes(sidecar: Sidecar, others: readonly Container[]): [fiel
     const port = sharedPort(ports, portClaims(other, "containerPort"));
     if (port)
       return [["ports", `"${other.name}" listens on ${port} too, and a task has one network. Change one port.`]];
-    const name = sidecar.form.ports.find(
+    const name = sidecar.settings.ports.find(
       ({ name }) => name && listIn(other.portMappings).some((p) => p.name === name),
     )?.name;
     return name ? [["ports", `"${other.name}" has a port called "${name}" too. Rename one.`]] : [];
@@ -144,10 +144,13 @@ function additionClashes(
   earlier: readonly Sidecar[],
   containers: readonly Container[],
 ): [string, string][] {
-  const { environment, mounts } = sidecar.form.application ?? {};
+  const { environment, mounts } = sidecar.settings.application ?? {};
   const holders = [
     ...containers.map(({ name, mountPoints }) => ({ name, mounts: listIn(mountPoints).filter(isPlainObject) })),
-    ...earlier.map(({ daemon, form }) => ({ name: daemon.name, mounts: mountPointsOf(form.application?.mounts) })),
+    ...earlier.map(({ daemon, settings }) => ({
+      name: daemon.name,
+      mounts: mountPointsOf(settings.application?.mounts),
+    })),
   ];
   const mountClashes = mountPointsOf(mounts).flatMap(({ containerPath, sourceVolume }) =>
     holders
@@ -161,8 +164,8 @@ function additionClashes(
   );
   const variableClashes = entriesOf(environment).flatMap(([name, value]) =>
     earlier
-      .filter(({ form }) =>
-        entriesOf(form.application?.environment).some(
+      .filter(({ settings }) =>
+        entriesOf(settings.application?.environment).some(
           ([key, other]) => key === name && other !== value && !isUnknown(other) && !isUnknown(value),
         ),
       )

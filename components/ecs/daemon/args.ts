@@ -1,12 +1,12 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, opaque, text } from "../../base/shape";
 import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../../core/component";
 import { retentionShape } from "../../core/logs";
 import { type Override, transformShape } from "../../core/overrides";
 import type { Daemon } from "../../daemon/define";
 import { IMAGE_CHILDREN, type ImageTransform } from "../../registry/image";
-import { fields, opaque, text } from "../../rules/shape";
 import { clusterTargetShape, type OwnEcsCluster } from "../cluster/describe";
 import type { EcsClusterRef } from "../cluster/ref";
 import type { EcsTaskTransform } from "../task/args";

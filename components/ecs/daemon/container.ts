@@ -1,10 +1,10 @@
 // What a daemon's form is as an ECS container, on a host or beside a Fargate task.
 import type { Input } from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../../base/problem";
 import type { Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { daemonPath, gapProblem } from "../../daemon/placement";
-import { type Problem, pathTo } from "../../rules/problem";
 import type { EcsContainerDefinition } from "../task/container";
 import { fileFault, fileMounts, fileWriter, type MountPoint } from "./files";
 
@@ -12,7 +12,7 @@ import { fileFault, fileMounts, fileWriter, type MountPoint } from "./files";
 const DEFAULT_RESERVATION = 128;
 
 /** A daemon's form on either kind of ECS target. */
-export type EcsForm = DaemonForm<"ecsEc2"> | DaemonForm<"ecsFargate">;
+export type EffectiveEcsSettings = EffectiveSettings<"ecsEc2"> | EffectiveSettings<"ecsFargate">;
 
 const RUN_BY_THE_AGENT = new Map([
   ["ebs-csi-driver", 'Ask for EBS volumes on the service instead: volumes: { data: { type: "ebs", sizeInGiB: 20 } }.'],
@@ -36,15 +36,15 @@ export function containerNameOf(daemon: Daemon): string {
 export function containerProblems(
   daemon: Daemon,
   target: Target,
-  form: EcsForm,
+  settings: EffectiveEcsSettings,
   mounts: readonly Pick<MountPoint, "containerPath">[],
   reserved: readonly string[] = [],
 ): Problem[] {
   const gap = (field: string, why: string): Problem => gapProblem(daemon, target, field, why);
-  const files = Object.keys(form.files);
-  const paths = [...mounts, ...fileMounts("", form.files)].map((mount) => mount.containerPath);
+  const files = Object.keys(settings.files);
+  const paths = [...mounts, ...fileMounts("", settings.files)].map((mount) => mount.containerPath);
   return [
-    ...Object.entries(form.secrets)
+    ...Object.entries(settings.secrets)
       .filter(([, secret]) => secret.arn === undefined)
       .map(([name]) => gap(pathTo("secrets", name), "ECS reads secrets only from an ARN. Give arn.")),
     ...files.flatMap((path) => {
@@ -67,40 +67,43 @@ export function compact<T extends object>(value: T): T {
 /** The daemon's container, then the one that writes its files, if any. Its image must be a reference by now. */
 export function daemonContainers(
   daemon: Daemon,
-  form: EcsForm,
+  settings: EffectiveEcsSettings,
   mounts: readonly MountPoint[],
   extra: Partial<EcsContainerDefinition>,
 ): EcsContainerDefinition[] {
   const name = containerNameOf(daemon);
-  const writer = fileWriter(name, form.files, form.filesImage);
-  const { add, drop } = form.capabilities;
+  const writer = fileWriter(name, settings.files, settings.filesImage);
+  const { add, drop } = settings.capabilities;
   const capabilities = unlessEmpty(compact({ add: unlessEmpty(add), drop: unlessEmpty(drop) }));
   const container = compact<EcsContainerDefinition>({
     name,
-    image: form.image as Input<string>,
-    repositoryCredentials: form.registryCredentialsArn
-      ? { credentialsParameter: form.registryCredentialsArn }
+    image: settings.image as Input<string>,
+    repositoryCredentials: settings.registryCredentialsArn
+      ? { credentialsParameter: settings.registryCredentialsArn }
       : undefined,
-    entryPoint: form.entryPoint,
-    command: form.command,
-    workingDirectory: form.workingDirectory,
-    user: form.user,
-    pseudoTerminal: form.tty || undefined,
-    environment: unlessEmpty(Object.entries(form.environment).map(([name, value]) => ({ name, value }))),
-    secrets: unlessEmpty(Object.entries(form.secrets).map(([name, { arn }]) => ({ name, valueFrom: arn }))),
-    dockerLabels: unlessEmpty(form.labels),
+    entryPoint: settings.entryPoint,
+    command: settings.command,
+    workingDirectory: settings.workingDirectory,
+    user: settings.user,
+    pseudoTerminal: settings.tty || undefined,
+    environment: unlessEmpty(Object.entries(settings.environment).map(([name, value]) => ({ name, value }))),
+    secrets: unlessEmpty(Object.entries(settings.secrets).map(([name, { arn }]) => ({ name, valueFrom: arn }))),
+    dockerLabels: unlessEmpty(settings.labels),
     portMappings: unlessEmpty(
-      form.ports.map((port) => compact({ ...port, hostPort: form.hostNetwork ? port.containerPort : port.hostPort })),
+      settings.ports.map((port) =>
+        compact({ ...port, hostPort: settings.hostNetwork ? port.containerPort : port.hostPort }),
+      ),
     ),
-    mountPoints: unlessEmpty([...mounts, ...fileMounts(name, form.files)]),
-    privileged: form.privileged || undefined,
+    mountPoints: unlessEmpty([...mounts, ...fileMounts(name, settings.files)]),
+    privileged: settings.privileged || undefined,
     linuxParameters: capabilities && { capabilities },
-    readonlyRootFilesystem: form.readOnlyRootFilesystem || undefined,
-    healthCheck: form.healthCheck && compact({ ...form.healthCheck, retries: form.healthCheck.retries || undefined }),
-    cpu: form.cpu,
-    memory: form.memory,
-    memoryReservation: form.memoryReservation ?? (form.memory === undefined ? DEFAULT_RESERVATION : undefined),
-    stopTimeout: form.stopTimeout,
+    readonlyRootFilesystem: settings.readOnlyRootFilesystem || undefined,
+    healthCheck:
+      settings.healthCheck && compact({ ...settings.healthCheck, retries: settings.healthCheck.retries || undefined }),
+    cpu: settings.cpu,
+    memory: settings.memory,
+    memoryReservation: settings.memoryReservation ?? (settings.memory === undefined ? DEFAULT_RESERVATION : undefined),
+    stopTimeout: settings.stopTimeout,
     dependsOn: writer && [{ containerName: writer.name, condition: "SUCCESS" }],
     ...extra,
   });

@@ -1,17 +1,18 @@
 // A daemon's form as the task that runs on each EC2 host.
+
+import type { Problem } from "../../base/problem";
 import type { Bind } from "../../daemon/binds";
 import type { Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { gapProblem } from "../../daemon/placement";
 import { hostMounts } from "../../daemon/targets/host-mounts";
-import type { Problem } from "../../rules/problem";
 import type { EcsContainerDefinition } from "../task/container";
 import type { EcsHostVolume } from "../task/volume";
 import { containerProblems, daemonContainers } from "./container";
 import type { MountPoint } from "./files";
 
-type Form = DaemonForm<"ecsEc2">;
+type Effective = EffectiveSettings<"ecsEc2">;
 
 /** The parts of a daemon's task that its form decides. */
 export interface HostTask {
@@ -23,13 +24,13 @@ export interface HostTask {
 }
 
 /** Its binds, then the communication and log mounts, each with the name of its volume. */
-function namedBinds(daemon: Daemon, form: Form): (Bind & MountPoint)[] {
-  const { communication, log } = hostMounts(daemon.name, form);
+function namedBinds(daemon: Daemon, settings: Effective): (Bind & MountPoint)[] {
+  const { communication, log } = hostMounts(daemon.name, settings);
   const names = new Map([
     [communication.hostPath, "agentCommunicationMount"],
     [log.hostPath, "applicationLogMount"],
   ]);
-  return [...form.binds, communication, log].map((bind) => {
+  return [...settings.binds, communication, log].map((bind) => {
     const readable = `host${bind.hostPath.replace(/[^\w-]/g, "-").replace(/^-$/, "-root")}`.slice(0, 200);
     let sourceVolume = names.get(bind.hostPath) ?? readable;
     for (let n = 2; !names.has(bind.hostPath) && [...names.values()].includes(sourceVolume); n++) {
@@ -41,27 +42,27 @@ function namedBinds(daemon: Daemon, form: Form): (Bind & MountPoint)[] {
 }
 
 /** What ECS hosts cannot express of `form`. */
-export function hostTaskProblems(daemon: Daemon, target: Target, form: Form): Problem[] {
-  const modes = form.binds.flatMap(({ hostPath, containerPath, propagation, relabel, readOnly }) => {
+export function hostTaskProblems(daemon: Daemon, target: Target, settings: Effective): Problem[] {
+  const modes = settings.binds.flatMap(({ hostPath, containerPath, propagation, relabel, readOnly }) => {
     const mode = propagation?.endsWith("private") ? relabel : (propagation ?? relabel);
     if (mode === undefined) return [];
     const plain = `${hostPath}:${containerPath}${readOnly ? ":ro" : ""}`;
     const why = `ECS has no mount mode "${mode}". Bind it without: on: { ecsEc2: { binds: ["${plain}"] } }.`;
     return [gapProblem(daemon, target, "binds", why)];
   });
-  return [...modes, ...containerProblems(daemon, target, form, namedBinds(daemon, form))];
+  return [...modes, ...containerProblems(daemon, target, settings, namedBinds(daemon, settings))];
 }
 
 /** The task of a form that `hostTaskProblems` has passed. */
-export function hostTask(daemon: Daemon, form: Form): HostTask {
-  const binds = namedBinds(daemon, form);
+export function hostTask(daemon: Daemon, settings: Effective): HostTask {
+  const binds = namedBinds(daemon, settings);
   const mounts = binds.map(({ sourceVolume, containerPath, readOnly }) => ({ sourceVolume, containerPath, readOnly }));
   return {
-    networkMode: form.hostNetwork ? "host" : "bridge",
-    ...(form.hostPid && { pidMode: "host" }),
-    containerDefinitions: daemonContainers(daemon, form, mounts, {
+    networkMode: settings.hostNetwork ? "host" : "bridge",
+    ...(settings.hostPid && { pidMode: "host" }),
+    containerDefinitions: daemonContainers(daemon, settings, mounts, {
       essential: true,
-      dockerSecurityOptions: form.dockerSecurityOptions,
+      dockerSecurityOptions: settings.dockerSecurityOptions,
     }),
     volumes: Object.fromEntries(binds.map((bind) => [bind.sourceVolume, { type: "host", sourcePath: bind.hostPath }])),
   };

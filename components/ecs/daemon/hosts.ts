@@ -1,8 +1,8 @@
+import { type Problem, pathTo } from "../../base/problem";
+import { shapeProblems } from "../../base/shape";
 import type { Scope } from "../../core/scope";
 import type { Daemon } from "../../daemon/define";
 import { daemonPath } from "../../daemon/placement";
-import { type Problem, pathTo } from "../../rules/problem";
-import { shapeProblems } from "../../rules/shape";
 import { describeOwnCluster, namesFromArn } from "../cluster/describe";
 import { type ClusterDescription, POOL_ATTRIBUTE } from "../cluster/description";
 import type { Capacity } from "../cluster/fit";

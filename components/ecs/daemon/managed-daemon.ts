@@ -76,11 +76,11 @@ export class ManagedDaemon extends Component implements Covered {
     const rollouts: pulumi.Output<string>[] = [];
     const plans = planDaemon(published.daemon, hosts).services.map((planned) => {
       const values = { cluster: hosts.name, region: regionOf(scope), pool: planned.pool };
-      return { ...planned, form: withReferences(scope, daemon, planned.target, planned.form, values) };
+      return { ...planned, settings: withReferences(scope, daemon, planned.target, planned.settings, values) };
     });
     createHostRetention(
       scope,
-      plans.map(({ form }) => form),
+      plans.map(({ settings }) => settings),
     );
     for (const planned of plans) {
       const task = this.createTask(daemon, planned, args);
@@ -107,16 +107,16 @@ export class ManagedDaemon extends Component implements Covered {
 
   private createTask(daemon: Daemon, planned: PlannedService, args: ManagedDaemonArgs): EcsTask {
     const { scope } = this;
-    const { form } = planned;
-    const { containerDefinitions, ...settings } = hostTask(daemon, form);
+    const { settings } = planned;
+    const { containerDefinitions, ...task } = hostTask(daemon, settings);
     return new EcsTask(
       scope.childName(roleOf(planned)),
       {
-        ...settings,
+        ...task,
         runOn: "ec2",
         daemons: [],
         containers: containerDefinitions as EcsContainer[],
-        taskRole: { statements: form.statements },
+        taskRole: { statements: settings.statements },
         logs: args.logRetentionDays === undefined ? undefined : { retentionDays: args.logRetentionDays },
         tags: scope.tags,
         transform: withoutHostname(containerNameOf(daemon), args.transform?.task),

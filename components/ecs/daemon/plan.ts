@@ -1,10 +1,11 @@
 // Divides a cluster's hosts among a daemon's services, so that each host belongs to exactly one or is skipped.
+
+import type { Problem } from "../../base/problem";
 import { type CoverageRow, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { placeDaemon, settingsOn } from "../../daemon/placement";
 import { referencesOf } from "../../daemon/references";
-import type { Problem } from "../../rules/problem";
 import { poolTarget } from "../cluster/description";
 import { agentOwnedProblems } from "./container";
 import { hostTaskProblems } from "./host-task";
@@ -26,7 +27,7 @@ export interface PlannedService {
   /** The known pools that it serves. */
   pools: string[];
   target: Target<"ecsEc2">;
-  form: DaemonForm<"ecsEc2">;
+  settings: EffectiveSettings<"ecsEc2">;
   /** Selects its hosts, in the cluster query language. Absent if it is for all. */
   expression?: string;
 }
@@ -73,11 +74,11 @@ export function planDaemon(daemon: Daemon, { label, attribute, pools }: HostLayo
       plan.problems.push(...placement.problems);
       continue;
     }
-    const { form } = placement;
-    plan.problems.push(...hostTaskProblems(daemon, target, form));
+    const { settings } = placement;
+    plan.problems.push(...hostTaskProblems(daemon, target, settings));
     if (pool === undefined)
-      plan.services.unshift({ pools: together, target, form, expression: outside(attribute, apart) });
-    else plan.services.push({ pool, pools: [pool], target, form, expression: `attribute:${attribute} == ${pool}` });
+      plan.services.unshift({ pools: together, target, settings, expression: outside(attribute, apart) });
+    else plan.services.push({ pool, pools: [pool], target, settings, expression: `attribute:${attribute} == ${pool}` });
   }
   return plan;
 }

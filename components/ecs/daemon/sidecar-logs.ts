@@ -1,5 +1,6 @@
 // What a task's sidecars need for the log groups that they write, read from its containers after the user's overrides.
 import type { Input } from "@pulumi/pulumi";
+import { isDeferred } from "../../base/unknown";
 import { derive } from "../../core/derive";
 import { type Destination, outputDestinations } from "../../daemon/presets/destinations";
 import { narrowedResources } from "../../daemon/presets/service-scope";
@@ -7,7 +8,6 @@ import { fillReferences } from "../../daemon/references";
 import type { PolicyStatement } from "../../daemon/statements";
 import { type Destinations, destinationsOf, flatMapped, type Variables } from "../../logs/destinations";
 import { hasRetention } from "../../logs/retention";
-import { isDeferred } from "../../rules/unknown";
 import type { EcsContainerDefinition } from "../task/container";
 import { containerNameOf } from "./container";
 import { isRouter, type Sidecar } from "./sidecar";
@@ -38,10 +38,10 @@ function metricsOf(container: Container): Destinations {
 
 /** The groups that `sidecar` writes for itself, and for the others of the task's `containers`. */
 function sidecarDestinations(sidecar: Sidecar, containers: readonly Container[]): Destinations {
-  const { daemon, form } = sidecar;
+  const { daemon, settings } = sidecar;
   const own = containers.find(({ name }) => name === containerNameOf(daemon));
   const given = flatMapped<Container, Destination>(containers, isRouter(sidecar) ? routedBy : metricsOf);
-  return destinationsOf(form.files, variablesOf(own), given);
+  return destinationsOf(settings.files, variablesOf(own), given);
 }
 
 /** A sidecar with its references filled in. */
@@ -66,14 +66,14 @@ export interface TaskValues {
 }
 
 function statementsOf(
-  { daemon, form, prefixes }: ScopedSidecar,
+  { daemon, settings, prefixes }: ScopedSidecar,
   written: Destinations,
   values: TaskValues,
 ): PolicyStatement[] {
   const names = flatMapped(written, ({ name }: Destination) => [name]);
   // IAM refuses a policy in which two statements have one id.
   const idPrefix = daemon.name.replace(/[^A-Za-z0-9]/g, "");
-  return form.statements.map((statement, index) => {
+  return settings.statements.map((statement, index) => {
     const prefix = prefixes[index];
     if (prefix === undefined) return statement.sid ? { ...statement, sid: idPrefix + statement.sid } : statement;
     const resources = derive({ ...values, names }, ({ names, ...known }) =>
@@ -92,7 +92,7 @@ export function sidecarNeeds(
   const daemonStatements: PolicyStatement[] = [];
   const retained: Record<string, Destinations> = {};
   for (const sidecar of sidecars) {
-    const isRetained = hasRetention(sidecar.form);
+    const isRetained = hasRetention(sidecar.settings);
     const written = isRetained || sidecar.prefixes.some(Boolean) ? sidecarDestinations(sidecar, containers) : [];
     daemonStatements.push(...statementsOf(sidecar, written, values));
     if (isRetained) retained[sidecar.daemon.name] = written;

@@ -1,12 +1,13 @@
 // One daemon's form as containers of a Fargate task.
+
+import { mapLeaves } from "../../base/merge";
+import { type Problem, pathTo } from "../../base/problem";
 import { normalPath } from "../../daemon/binds";
 import type { Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { gapProblem } from "../../daemon/placement";
 import type { EcsFargateSettings } from "../../daemon/targets/ecs-fargate";
-import { mapLeaves } from "../../rules/merge";
-import { type Problem, pathTo } from "../../rules/problem";
 import { WITHHELD } from "../cluster/ref";
 import type { EcsContainerDefinition } from "../task/container";
 import { compact, containerProblems, daemonContainers } from "./container";
@@ -15,7 +16,7 @@ import type { MountPoint } from "./files";
 /** A daemon that runs in a Fargate task. */
 export interface Sidecar {
   daemon: Daemon;
-  form: DaemonForm<"ecsFargate">;
+  settings: EffectiveSettings<"ecsFargate">;
 }
 
 /** Where FireLens puts the configuration that it writes for the router. */
@@ -43,24 +44,24 @@ export function mountPointsOf(mounts: EcsFargateSettings["mounts"]): MountPoint[
 
 /** What a Fargate task cannot express of one daemon's form. */
 export function sidecarProblems(sidecar: Sidecar, target: Target): Problem[] {
-  const { daemon, form } = sidecar;
+  const { daemon, settings } = sidecar;
   const reserved = isRouter(sidecar) ? FIRELENS_DIRECTORIES : [];
-  const problems = containerProblems(daemon, target, form, mountPointsOf(form.mounts), reserved);
+  const problems = containerProblems(daemon, target, settings, mountPointsOf(settings.mounts), reserved);
   const add = (field: string, why: string): void => void problems.push(gapProblem(daemon, target, field, why));
 
-  const added = form.capabilities.add.filter((capability) => capability !== "SYS_PTRACE");
+  const added = settings.capabilities.add.filter((capability) => capability !== "SYS_PTRACE");
   if (added.length > 0) add("capabilities.add", `only SYS_PTRACE can be added. Remove ${added.join(", ")}.`);
-  if (form.waitUntil === "healthy" && !form.healthCheck) {
+  if (settings.waitUntil === "healthy" && !settings.healthCheck) {
     add("on.ecsFargate.waitUntil", 'nothing tells when it is "healthy". Give it a healthCheck.');
   }
-  if (form.firelens && !isRouter(sidecar)) {
+  if (settings.firelens && !isRouter(sidecar)) {
     add("on.ecsFargate.firelens", 'only a log router reads this. Give the daemon collects: "logs", or remove it.');
   }
-  for (const [name] of entriesOf(form.firelens?.secretOptions)) {
-    if (!Object.hasOwn(form.firelens?.options ?? {}, name)) continue;
+  for (const [name] of entriesOf(settings.firelens?.secretOptions)) {
+    if (!Object.hasOwn(settings.firelens?.options ?? {}, name)) continue;
     add(pathTo("on.ecsFargate.firelens.secretOptions", name), "the same name is in options. Unset one with null.");
   }
-  mapLeaves(form, (leaf, path) => {
+  mapLeaves(settings, (leaf, path) => {
     if (leaf !== WITHHELD || (path[0] === "secrets" && path[2] === "value")) return;
     const why =
       "the value is a secret Output, which a cluster's ref leaves out. Pass it by ARN, or without the secret mark.";
@@ -69,7 +70,7 @@ export function sidecarProblems(sidecar: Sidecar, target: Target): Problem[] {
   return problems;
 }
 
-function firelensOf({ form: { firelens } }: Sidecar): EcsContainerDefinition["firelensConfiguration"] {
+function firelensOf({ settings: { firelens } }: Sidecar): EcsContainerDefinition["firelensConfiguration"] {
   const options = {
     ...(typeof firelens?.metadata === "boolean" && { "enable-ecs-log-metadata": String(firelens.metadata) }),
     ...(firelens?.configFile && { "config-file-type": "file", "config-file-value": firelens.configFile }),
@@ -82,10 +83,10 @@ function firelensOf({ form: { firelens } }: Sidecar): EcsContainerDefinition["fi
 
 /** The sidecar's container, then the one that writes its files, if any. */
 export function sidecarContainers(sidecar: Sidecar): EcsContainerDefinition[] {
-  const { daemon, form } = sidecar;
-  return daemonContainers(daemon, form, mountPointsOf(form.mounts), {
+  const { daemon, settings } = sidecar;
+  return daemonContainers(daemon, settings, mountPointsOf(settings.mounts), {
     // Without its router a task loses its logs, whereas without an agent it still serves.
-    essential: form.essential ?? isRouter(sidecar),
+    essential: settings.essential ?? isRouter(sidecar),
     restartPolicy: { enabled: true, restartAttemptPeriod: RESTART_AFTER_SECONDS },
     firelensConfiguration: isRouter(sidecar) ? firelensOf(sidecar) : undefined,
   });

@@ -1,6 +1,9 @@
 // Adds the daemons of a cluster to one Fargate task. Tasks import this, so it imports no component.
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../../base/problem";
+import { type Finding, findingOf } from "../../base/rule";
+import { suggestion } from "../../base/spelling";
 import { regionOf } from "../../core/lookups";
 import { withReferences } from "../../core/references";
 import type { Scope } from "../../core/scope";
@@ -10,11 +13,8 @@ import { daemonPath, gapProblem, placeDaemon } from "../../daemon/placement";
 import { sharedPrefix, withServiceGroup } from "../../daemon/presets/service-scope";
 import { publishDaemon } from "../../registry/daemon-images";
 import type { ImageTransform } from "../../registry/image";
-import { ECS_CLUSTER_RULES } from "../../rules/components/ecs-cluster";
-import { type Finding, findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
-import { suggestion } from "../../rules/spelling";
 import type { ClusterDescription } from "../cluster/description";
+import { ECS_CLUSTER_RULES } from "../cluster/rules";
 import type { EcsContainerDefinition } from "../task/container";
 import { besideSidecar, clashProblems } from "./application";
 import { agentOwnedProblems } from "./container";
@@ -88,7 +88,7 @@ function choose(daemons: readonly Daemon[], { target, skipDaemons = {} }: Sideca
     } else if (placement.outcome === "gap") {
       problems.push(...placement.problems);
     } else {
-      const sidecar = { daemon, form: placement.form };
+      const sidecar = { daemon, settings: placement.settings };
       choice.sidecars.push(sidecar);
       choice.coverage.push(coveredRow(daemon, target, isRouter(sidecar) ? "log-router" : "sidecar"));
       problems.push(...sidecarProblems(sidecar, target));
@@ -105,9 +105,9 @@ function windowsProblems(os: unknown, target: Target, sidecars: readonly Sidecar
   return sidecars.map(({ daemon }) => gapProblem(daemon, target, "", why));
 }
 
-function sharedRoleFindings(target: Target, { daemon, form }: Sidecar): Finding[] {
-  if (form.statements.length === 0) return [];
-  const actions = [...new Set(form.statements.flatMap((statement) => statement.actions))].join(", ");
+function sharedRoleFindings(target: Target, { daemon, settings }: Sidecar): Finding[] {
+  if (settings.statements.length === 0) return [];
+  const actions = [...new Set(settings.statements.flatMap((statement) => statement.actions))].join(", ");
   const message = `join the task role of ${targetLabel(target)}, so they apply to the application too: ${actions}. Keep them narrow, and waive this to accept it.`;
   return [findingOf(ECS_CLUSTER_RULES.sidecarSharesRole, daemonPath(daemon, "statements"), message)];
 }
@@ -119,9 +119,12 @@ export function addSidecars<PidMode>(scope: Scope, request: SidecarRequest<PidMo
   const { sidecars: chosen, coverage, problems } = choose(daemons, request);
   scope.report(problems);
   if (chosen.length > 0) {
-    const forms = chosen.map(({ form }) => form.application);
-    scope.check({ containers, os, forms }, ({ containers, os, forms }) => {
-      const settled = chosen.map(({ daemon, form }, i) => ({ daemon, form: { ...form, application: forms[i] } }));
+    const allSettings = chosen.map(({ settings }) => settings.application);
+    scope.check({ containers, os, allSettings }, ({ containers, os, allSettings }) => {
+      const settled = chosen.map(({ daemon, settings }, i) => ({
+        daemon,
+        settings: { ...settings, application: allSettings[i] },
+      }));
       return [
         ...windowsProblems(os, target, chosen),
         ...clashProblems({ target, containers, containersPath }, settled),
@@ -132,18 +135,18 @@ export function addSidecars<PidMode>(scope: Scope, request: SidecarRequest<PidMo
 
   const repositories: aws.ecr.Repository[] = [];
   const values = { cluster: cluster?.name, region: regionOf(scope), service };
-  const sidecars = chosen.map(({ daemon, form }): ScopedSidecar => {
-    const filled = withReferences(scope, daemon, target, withServiceGroup(form), values);
-    const prefixes = form.statements.map((statement) => sharedPrefix(form, statement));
+  const sidecars = chosen.map(({ daemon, settings }): ScopedSidecar => {
+    const filled = withReferences(scope, daemon, target, withServiceGroup(settings), values);
+    const prefixes = settings.statements.map((statement) => sharedPrefix(settings, statement));
     const [image] = publishDaemon(scope, `daemon-${daemon.name}`, daemon, [target], request.transform).images;
     if (image?.repository) repositories.push(image.repository);
-    return { daemon, form: { ...filled, image: image?.reference ?? filled.image }, prefixes };
+    return { daemon, settings: { ...filled, image: image?.reference ?? filled.image }, prefixes };
   });
 
   const added = sidecars.flatMap((sidecar) => sidecarContainers(sidecar).map((container) => ({ sidecar, container })));
   const mounts = [
     ...added.flatMap(({ container }) => container.mountPoints ?? []),
-    ...sidecars.flatMap(({ form }) => mountPointsOf(form.application?.mounts)),
+    ...sidecars.flatMap(({ settings }) => mountPointsOf(settings.application?.mounts)),
   ];
   return {
     containers: [
@@ -153,7 +156,7 @@ export function addSidecars<PidMode>(scope: Scope, request: SidecarRequest<PidMo
     volumes: [...new Set(mounts.map((mount) => mount.sourceVolume as string))].filter(
       (name) => !request.volumes.includes(name),
     ),
-    pidMode: request.pidMode ?? (sidecars.some(({ form }) => form.shareProcessNamespace) ? "task" : undefined),
+    pidMode: request.pidMode ?? (sidecars.some(({ settings }) => settings.shareProcessNamespace) ? "task" : undefined),
     needsOf: (final) => sidecarNeeds(sidecars, final, values),
     repositories,
     coverage,

@@ -1,9 +1,9 @@
 // A tree to a request, led by the API's shape.
+
+import { type Problem, pathTo, quote } from "../../base/problem";
+import { suggestion } from "../../base/spelling";
 import { type ApiShape, expectation } from "../../rules/api/shapes";
 import { parseCpu, parseMemory } from "../../rules/fargate-sizes";
-import { type Problem, pathTo } from "../../rules/problem";
-import { quote } from "../../rules/rule";
-import { suggestion } from "../../rules/spelling";
 import type { Entry, Node } from "./parse";
 import { FILL_IN, PLACEHOLDER } from "./placeholder";
 

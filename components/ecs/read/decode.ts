@@ -1,5 +1,5 @@
-import { InputError } from "../../rules/problem";
-import { decodeText } from "../../rules/text";
+import { InputError } from "../../base/problem";
+import { decodeText } from "../../base/text";
 
 /** The most that a file may hold. ECS itself takes 64 KiB. */
 export const MOST_BYTES = 1024 * 1024;

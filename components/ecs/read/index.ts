@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import type { RegisterTaskDefinitionRequest } from "@aws-sdk/client-ecs";
-import { InputError, type Problem, refuse } from "../../rules/problem";
+import { InputError, type Problem, refuse } from "../../base/problem";
 import { decode, MOST_BYTES } from "./decode";
 import { parse } from "./parse";
 import { unwrap } from "./unwrap";

@@ -1,6 +1,6 @@
 // Text to a tree. Scalars stay as they were typed, since only the API's shape can tell the text 1.10 from a number.
 import type * as Yaml from "yaml";
-import { InputError } from "../../rules/problem";
+import { InputError } from "../../base/problem";
 import { MOST_BYTES } from "./decode";
 import { FILL_IN, PLACEHOLDER } from "./placeholder";
 

@@ -1,9 +1,8 @@
 // Finds the request inside the forms in which people keep task definitions.
 import type { RegisterTaskDefinitionRequest, TaskDefinition } from "@aws-sdk/client-ecs";
+import { type Problem, pathTo, quote } from "../../base/problem";
+import { suggestion } from "../../base/spelling";
 import { TASK_DEFINITION } from "../../rules/api/task-definition";
-import { type Problem, pathTo } from "../../rules/problem";
-import { quote } from "../../rules/rule";
-import { suggestion } from "../../rules/spelling";
 import { Conversion } from "./convert";
 import type { Entry, Node } from "./parse";
 

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { fields, text } from "../../rules/shape";
+import { fields, text } from "../../base/shape";
 import { clusterTargetShape } from "../cluster/describe";
 import { flag, integer } from "../task/container-shape";
 import { TASK_FIELDS, taskTransformShape } from "../task/shape";

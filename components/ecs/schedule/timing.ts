@@ -1,7 +1,8 @@
 // What EventBridge Scheduler takes. Its cron is not Unix's: six fields, `?`, and weekdays from 1 for Sunday.
-import { ECS_SERVICE_RULES as RULES } from "../../rules/components/ecs-service";
-import { type Finding, findingOf } from "../../rules/finding";
-import { isUnknown } from "../../rules/unknown";
+
+import { type Finding, findingOf } from "../../base/rule";
+import { isUnknown } from "../../base/unknown";
+import { ECS_SERVICE_RULES as RULES } from "../service/rules";
 import type { EcsScheduleArgs } from "./args";
 
 /** When and how often a schedule runs. */

@@ -1,12 +1,12 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { pathTo } from "../../base/problem";
 import { autoName } from "../../core/names";
 import type { Scope } from "../../core/scope";
-import { pathTo } from "../../rules/problem";
 import type { ClusterTaskPlan } from "../task/launch";
 import { createSecurityGroup } from "../task/network";
 import { derive, list } from "../task/values";
-import { type Admitted, admitBalancer, admitClients, type TargetGroupBinding, type Traffic } from "./balancer-rules";
+import { type Admitted, admitBalancer, admitClients, type TargetGroupBinding, type Traffic } from "./balancer-access";
 import { type Binding, isNew, redirects, timingOf } from "./bindings";
 import type { EcsListenerRule, EcsNewLoadBalancer } from "./load-balancer-args";
 

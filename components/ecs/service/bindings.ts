@@ -1,16 +1,16 @@
 // Which container port each load balancer sends traffic to, and what is wrong with a load balancer's arguments.
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
-import { ECS_SERVICE_RULES as RULES } from "../../rules/components/ecs-service";
-import { findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
-import { suggestion } from "../../rules/spelling";
-import { isUnknown } from "../../rules/unknown";
+import { type Problem, pathTo } from "../../base/problem";
+import { findingOf } from "../../base/rule";
+import { suggestion } from "../../base/spelling";
+import { isUnknown } from "../../base/unknown";
 import type { EcsInputs } from "../task/container";
 import type { ClusterTaskPlan } from "../task/launch";
 import { ineffective, sortedEntries } from "../task/values";
 import type { EcsServiceArgs } from "./args";
 import type { EcsListenerRule, EcsLoadBalancer, EcsNewLoadBalancer, EcsTargetHealthCheck } from "./load-balancer-args";
+import { ECS_SERVICE_RULES as RULES } from "./rules";
 
 /** A port mapping with its container. */
 export type MappedPort = EcsInputs<ecs.PortMapping> & { container: string; containerPort: Input<number> };

@@ -1,11 +1,11 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../../base/problem";
+import { shapeProblems } from "../../base/shape";
+import { isDeferred, isPlainObject, UNKNOWN } from "../../base/unknown";
 import { regionOf } from "../../core/lookups";
 import { formerNames } from "../../core/renames";
 import type { Scope } from "../../core/scope";
-import { type Problem, pathTo } from "../../rules/problem";
-import { shapeProblems } from "../../rules/shape";
-import { isDeferred, isPlainObject, UNKNOWN } from "../../rules/unknown";
 import type { ClusterTaskPlan } from "../task/launch";
 import { ownGroupOptions } from "../task/logs";
 import type { EcsTask } from "../task/task";

@@ -1,9 +1,9 @@
 // A service as the input of CreateService, for the rules, before anything is made.
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../../base/problem";
+import { UNKNOWN } from "../../base/unknown";
 import type { Scope } from "../../core/scope";
-import { type Problem, pathTo } from "../../rules/problem";
-import { UNKNOWN } from "../../rules/unknown";
 import type { EcsInputs } from "../task/container";
 import { type ClusterTaskPlan, launchPath, launchRequest } from "../task/launch";
 import { checkPlan, planTask } from "../task/plan";

@@ -2,11 +2,11 @@
 // could say why; and it does not run again in an `up` that changes nothing.
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { mapLeaves } from "../../base/merge";
+import { UNKNOWN } from "../../base/unknown";
 import type { Override } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import { deferredIn, settle } from "../../core/settle";
-import { mapLeaves } from "../../rules/merge";
-import { UNKNOWN } from "../../rules/unknown";
 import { diagnose } from "./diagnostics";
 import { hasBegunBetween, servingDeployment } from "./outside-deployments";
 import {

@@ -1,7 +1,7 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import type { Problem } from "../../base/problem";
 import type { Scope } from "../../core/scope";
-import type { Problem } from "../../rules/problem";
 import { derive, ineffective } from "../task/values";
 import type { EcsScaling, EcsServiceArgs } from "./args";
 import type { EcsLoadBalancerResources } from "./balancers";

@@ -1,8 +1,8 @@
 import type * as ecs from "@aws-sdk/client-ecs";
 import { z } from "zod";
+import { fields, input, opaque, text } from "../../base/shape";
 import { transformShape } from "../../core/overrides";
 import { ingressShape } from "../../core/pools/ingress";
-import { fields, input, opaque, text } from "../../rules/shape";
 import { clusterTargetShape } from "../cluster/describe";
 import { integer, listOf, optionalFields } from "../task/container-shape";
 import { oneKindOf, subnetIdsShape, TASK_FIELDS, taskTransformShape } from "../task/shape";

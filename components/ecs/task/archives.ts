@@ -1,9 +1,9 @@
+import { pathTo } from "../../base/problem";
+import { type Finding, findingOf } from "../../base/rule";
+import { UNKNOWN } from "../../base/unknown";
 import type { Scope } from "../../core/scope";
 import { isTarImage, type PublishedImage, publishImage } from "../../registry/image";
-import { ECS_SERVICE_RULES } from "../../rules/components/ecs-service";
-import { type Finding, findingOf } from "../../rules/finding";
-import { pathTo } from "../../rules/problem";
-import { UNKNOWN } from "../../rules/unknown";
+import { ECS_SERVICE_RULES } from "../service/rules";
 import type { TaskPlan } from "./plan";
 import { containersPath, givenContainers } from "./request";
 

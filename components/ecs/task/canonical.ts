@@ -1,7 +1,7 @@
 // ECS rewrites parts of a task definition as it registers it. The provider then finds a difference in every `up`, and
 // makes a new revision and a rollout of it. So those parts are sent as ECS will give them back.
 import type { Input } from "@pulumi/pulumi";
-import { isDeferred } from "../../rules/unknown";
+import { isDeferred } from "../../base/unknown";
 import type { EcsContainerDefinition } from "./container";
 import { derive } from "./values";
 

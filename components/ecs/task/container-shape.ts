@@ -1,9 +1,9 @@
 // Kinds of value only. Which values ECS takes is for the preflight rules, which can be waived.
 import type * as ecs from "@aws-sdk/client-ecs";
 import { z } from "zod";
+import { fields, input, text, textMap } from "../../base/shape";
 import { keyArnShape } from "../../core/iam";
 import type { TarImage } from "../../daemon/settings";
-import { fields, input, text, textMap } from "../../rules/shape";
 import type { EcsContainer, EcsLogConfiguration, EcsSecretSource } from "./container";
 
 /** A whole number that may be an `Output`. */

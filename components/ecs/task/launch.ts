@@ -1,6 +1,6 @@
 // How a task is launched, which services and schedules say in the same words.
 import type { Input } from "@pulumi/pulumi";
-import { UNKNOWN } from "../../rules/unknown";
+import { UNKNOWN } from "../../base/unknown";
 import type { ClusterDescription } from "../cluster/description";
 import { hasOwnGroup } from "./network";
 import { subnetsOf } from "./placement";

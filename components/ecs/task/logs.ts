@@ -1,8 +1,8 @@
 import type { Input } from "@pulumi/pulumi";
-import { ECS_SERVICE_RULES } from "../../rules/components/ecs-service";
-import { type Finding, findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
-import { isUnknown, UNKNOWN } from "../../rules/unknown";
+import { type Problem, pathTo } from "../../base/problem";
+import { type Finding, findingOf } from "../../base/rule";
+import { isUnknown, UNKNOWN } from "../../base/unknown";
+import { ECS_SERVICE_RULES } from "../service/rules";
 import type { EcsContainerDefinition } from "./container";
 
 /** ECS's own default buffer is 10 MiB, and what overflows it is lost. */

@@ -1,6 +1,6 @@
 // From a path in the request that the rules read, back to the argument that the user wrote.
-import { pathTo } from "../../rules/problem";
-import { isPlainObject } from "../../rules/unknown";
+import { pathTo } from "../../base/problem";
+import { isPlainObject } from "../../base/unknown";
 import type { EcsTaskSettings, EcsTaskTransform } from "./args";
 import { containersPath, type EcsTaskRequest, givenContainers } from "./request";
 

@@ -1,14 +1,14 @@
 // Where a task runs: its capacity, its subnets, and the daemons that reach it there.
 import type { Input } from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../../base/problem";
+import { findingOf } from "../../base/rule";
+import { suggestion } from "../../base/spelling";
 import { ingressProblems } from "../../core/pools/ingress";
 import { type Covered, coveredRow, skippedRow } from "../../daemon/coverage";
 import { settingsOn } from "../../daemon/placement";
 import { layoutOf } from "../../network/placement";
-import { ECS_SERVICE_RULES } from "../../rules/components/ecs-service";
-import { findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
-import { suggestion } from "../../rules/spelling";
 import { type ClusterDescription, type PoolDescription, poolTarget, RESERVED_POOL_NAMES } from "../cluster/description";
+import { ECS_SERVICE_RULES } from "../service/rules";
 import type { EcsTaskSettings } from "./args";
 import { ineffective } from "./values";
 import { volumesOfType } from "./volumes";

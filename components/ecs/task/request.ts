@@ -1,11 +1,11 @@
 // From a task's arguments to the input of RegisterTaskDefinition. What is not made yet is `UNKNOWN` in it.
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../../base/problem";
+import { findingOf } from "../../base/rule";
+import { isDeferred, isPlainObject, UNKNOWN } from "../../base/unknown";
 import { isTarImage } from "../../registry/image";
-import { ECS_SERVICE_RULES } from "../../rules/components/ecs-service";
-import { findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
-import { isDeferred, isPlainObject, UNKNOWN } from "../../rules/unknown";
+import { ECS_SERVICE_RULES } from "../service/rules";
 import type { EcsTaskSettings } from "./args";
 import type {
   EcsContainer,

@@ -1,6 +1,9 @@
 import type * as ecs from "@aws-sdk/client-ecs";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import type { Problem } from "../../base/problem";
+import { type Finding, findingOf } from "../../base/rule";
+import { isUnknown, UNKNOWN } from "../../base/unknown";
 import { createRole, policyDocument } from "../../core/iam";
 import { madeFrom, structureOf } from "../../core/json";
 import { logKeyStatements } from "../../core/logs";
@@ -8,11 +11,8 @@ import { accountOf, arnOf, lookUp, partitionOf, regionOf } from "../../core/look
 import { autoName } from "../../core/names";
 import type { Scope } from "../../core/scope";
 import type { PolicyStatement } from "../../daemon/statements";
-import { ECS_SERVICE_RULES } from "../../rules/components/ecs-service";
-import { type Finding, findingOf } from "../../rules/finding";
-import type { Problem } from "../../rules/problem";
-import { isUnknown, UNKNOWN } from "../../rules/unknown";
 import type { ExecDescription } from "../cluster/description";
+import { ECS_SERVICE_RULES } from "../service/rules";
 import type { EcsRoleArgs } from "./args";
 import { ECR_SIGN_IN, executionStatements, type Home, isEcrImage, type Named, namedBy } from "./grants";
 import type { Origins } from "./paths";

@@ -1,5 +1,6 @@
 import type * as ecs from "@aws-sdk/client-ecs";
 import { z } from "zod";
+import { fields, input, text, textMap } from "../../base/shape";
 import { AWS_COMPONENT_FIELDS } from "../../core/component";
 import { keyArnShape } from "../../core/iam";
 import { retentionShape } from "../../core/logs";
@@ -8,7 +9,6 @@ import { ingressShape } from "../../core/pools/ingress";
 import { daemonsShape } from "../../daemon/define";
 import { statementsShape } from "../../daemon/statements";
 import { IMAGE_CHILDREN } from "../../registry/image";
-import { fields, input, text, textMap } from "../../rules/shape";
 import { clusterTargetShape } from "../cluster/describe";
 import type { EcsLogsArgs, EcsRoleArgs, EcsTaskArgs, EcsTaskSettings, EcsTaskTransform } from "./args";
 import { containerShape, flag, integer, listOf, optionalFields } from "./container-shape";

@@ -1,5 +1,6 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import { UNKNOWN } from "../../base/unknown";
 import { Component } from "../../core/component";
 import { createLogGroup } from "../../core/logs";
 import { regionOf } from "../../core/lookups";
@@ -8,7 +9,6 @@ import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import { createRetention } from "../../logs/retention";
 import type { PublishedImage } from "../../registry/image";
-import { UNKNOWN } from "../../rules/unknown";
 import { publishArchives } from "./archives";
 import type { EcsTaskArgs } from "./args";
 import { usesOwnGroup, withLogTarget } from "./logs";

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Problem } from "../../rules/problem";
+import type { Problem } from "../../base/problem";
 
 export { derive } from "../../core/derive";
 

@@ -1,5 +1,5 @@
-import { type Problem, pathTo } from "../../rules/problem";
-import { UNKNOWN } from "../../rules/unknown";
+import { type Problem, pathTo } from "../../base/problem";
+import { UNKNOWN } from "../../base/unknown";
 import type { EcsTaskSettings } from "./args";
 import type { EcsContainerDefinition } from "./container";
 import type { VolumeDefinition } from "./request";

@@ -1,10 +1,10 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import { merge } from "../../base/merge";
+import { pathTo } from "../../base/problem";
 import { createRole } from "../../core/iam";
 import { json } from "../../core/json";
 import { lookUp } from "../../core/lookups";
-import { merge } from "../../rules/merge";
-import { pathTo } from "../../rules/problem";
 import type { Identities } from "../identity/identities";
 import type { Site } from "../site";
 import { ADDON_NAMESPACE, type AddonPlan } from "./plan";

@@ -1,8 +1,8 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, text } from "../../base/shape";
 import { type Override, transformShape } from "../../core/overrides";
-import { fields, text } from "../../rules/shape";
 
 /** Overrides of one add-on's children. */
 export interface EksAddonTransform {

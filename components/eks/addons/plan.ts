@@ -1,9 +1,9 @@
-import type { Verdicts } from "../../core/checks";
-import { EKS_RULES } from "../../rules/components/eks";
-import { findingOf } from "../../rules/finding";
-import { pathTo } from "../../rules/problem";
+import { pathTo } from "../../base/problem";
+import type { Diagnostics } from "../../base/rule";
+import { findingOf } from "../../base/rule";
 import { type ProfilePlan, runsOnFargate } from "../fargate/plan";
 import type { PoolPlan } from "../pools/plan";
+import { EKS_RULES } from "../rules";
 import type { EksAddonArgs, EksAddons } from "./args";
 
 /** The namespace of every add-on. */
@@ -70,7 +70,7 @@ function canRun({ min, taints }: PoolPlan, { configuration = {} }: AddonPlan): b
 }
 
 /** Warns that, without the CNI, nothing that the cluster makes could give its pools a network. */
-export function checkNetworkPlugin(addons: readonly AddonPlan[], pools: readonly PoolPlan[]): Verdicts {
+export function checkNetworkPlugin(addons: readonly AddonPlan[], pools: readonly PoolPlan[]): Diagnostics {
   if (pools.length === 0 || addons.some(({ key }) => key === "vpcCni")) return [];
   const message =
     "is false, and a new pool fails unless its nodes get a network plugin. The cluster's provider, daemons and " +
@@ -79,7 +79,7 @@ export function checkNetworkPlugin(addons: readonly AddonPlan[], pools: readonly
 }
 
 /** Finds the add-ons whose pods nothing could run. A deployment would wait twenty minutes for each, and then fail. */
-export function checkAddons(addons: readonly AddonPlan[], pools: readonly PoolPlan[]): Verdicts {
+export function checkAddons(addons: readonly AddonPlan[], pools: readonly PoolPlan[]): Diagnostics {
   return addons.flatMap((addon) => {
     if (!addon.deployment || addon.onFargate || pools.some((pool) => canRun(pool, addon))) return [];
     const path = pathTo("addons", addon.key);

@@ -1,13 +1,13 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { Verdicts } from "../../core/checks";
+import { type Problem, pathTo } from "../../base/problem";
+import type { Diagnostics } from "../../base/rule";
+import { findingOf } from "../../base/rule";
+import { isUnknown } from "../../base/unknown";
 import { lookUp, partitionOf } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
-import { EKS_RULES } from "../../rules/components/eks";
-import { findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
-import { isUnknown } from "../../rules/unknown";
 import type { EksClusterArgs, EksPrincipals } from "../args";
+import { EKS_RULES } from "../rules";
 import type { Site } from "../site";
 
 const POLICIES = { admin: "AmazonEKSClusterAdminPolicy", view: "AmazonEKSViewPolicy" } as const;
@@ -50,12 +50,12 @@ export function planAccess({ access = {}, kubeconfig: { roleArn } = {} }: EksClu
 }
 
 /** Finds principals that EKS would refuse or that are listed twice, and a cluster that nobody could administer. */
-export function checkAccess({ grants, creator }: AccessPlan): Verdicts {
+export function checkAccess({ grants, creator }: AccessPlan): Diagnostics {
   const nobody = "is false and there are no admins, so nobody could use the cluster. Add one to access.admins.";
   const hasAdmin = creator || grants.some(({ level }) => level === "admin");
   return [
     ...(hasAdmin ? [] : [findingOf(EKS_RULES.deployerAccess, "access.creator", nobody)]),
-    ...grants.flatMap((grant, index): Verdicts => {
+    ...grants.flatMap((grant, index): Diagnostics => {
       const { key, path, arn } = grant;
       const same = grants.slice(0, index).find((other) => other.key === key || (!isUnknown(arn) && other.arn === arn));
       if (same) return [{ path, message: `repeats ${same.path}, and a principal has one entry. Remove one.` }];

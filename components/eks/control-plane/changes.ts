@@ -1,12 +1,12 @@
 // The provider plans these as updates in place, which EKS then refuses. Only the running cluster can tell.
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import { type Finding, findingOf } from "../../base/rule";
+import { isUnknown } from "../../base/unknown";
 import type { Scope } from "../../core/scope";
 import { layoutOf } from "../../network/placement";
-import { EKS_RULES } from "../../rules/components/eks";
-import { type Finding, findingOf } from "../../rules/finding";
-import { isUnknown } from "../../rules/unknown";
 import type { EksClusterArgs } from "../args";
+import { EKS_RULES } from "../rules";
 import { whileRunning } from "../running";
 import { type Zone, zonesOf } from "../subnets";
 

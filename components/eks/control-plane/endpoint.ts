@@ -1,16 +1,16 @@
 import { BlockList } from "node:net";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { pathTo } from "../../base/problem";
+import { type Finding, findingOf } from "../../base/rule";
+import { isUnknown } from "../../base/unknown";
 import { lookUp } from "../../core/lookups";
 import { securityGroupName } from "../../core/names";
 import { createIngress } from "../../core/pools/ingress";
 import type { Scope } from "../../core/scope";
 import { layoutOf } from "../../network/placement";
-import { EKS_RULES } from "../../rules/components/eks";
-import { type Finding, findingOf } from "../../rules/finding";
-import { pathTo } from "../../rules/problem";
-import { isUnknown } from "../../rules/unknown";
 import type { EksClusterArgs, EksEndpoint } from "../args";
+import { EKS_RULES } from "../rules";
 
 const MOST_PUBLIC_RANGES = 40;
 /** EKS takes five, and one is the cluster's own. */

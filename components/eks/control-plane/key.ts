@@ -1,13 +1,13 @@
 // A cluster whose key is deleted cannot be recovered, so nothing may take the key's resource out of the program.
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { Verdicts } from "../../core/checks";
+import type { Diagnostics } from "../../base/rule";
+import { findingOf } from "../../base/rule";
+import { isUnknown } from "../../base/unknown";
 import { lookUp } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
-import { EKS_RULES } from "../../rules/components/eks";
-import { findingOf } from "../../rules/finding";
-import { isUnknown } from "../../rules/unknown";
 import type { EksClusterArgs } from "../args";
+import { EKS_RULES } from "../rules";
 
 const PATH = "secretsKeyArn";
 
@@ -15,7 +15,7 @@ const ownDescription = ({ name }: Scope): string =>
   `Kubernetes secrets of ${name} in ${pulumi.getProject()}/${pulumi.getStack()}`;
 
 /** An IAM statement cannot name a key by its alias or id, and an alias can be pointed at another key. */
-function arnProblems(arn: unknown): Verdicts {
+function arnProblems(arn: unknown): Diagnostics {
   if (typeof arn !== "string" || isUnknown(arn) || (arn.startsWith("arn:") && !arn.includes(":alias/"))) return [];
   return [{ path: PATH, message: `"${arn}" is not the ARN of a key. Give one that ends in "key/<id>".` }];
 }

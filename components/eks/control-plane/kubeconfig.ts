@@ -1,11 +1,11 @@
 import * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { isUnknown } from "../../base/unknown";
 import { regionOf } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
 import { kubernetesSdk } from "../../core/sdks";
 import { settle } from "../../core/settle";
-import { isUnknown } from "../../rules/unknown";
 import type { EksKubeconfigArgs } from "../args";
 import type { Site } from "../site";
 

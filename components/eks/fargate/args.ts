@@ -1,10 +1,10 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, input, text } from "../../base/shape";
 import { keyArnShape } from "../../core/iam";
 import { retentionShape } from "../../core/logs";
 import { type Override, transformShape } from "../../core/overrides";
-import { fields, input, text } from "../../rules/shape";
 
 /** Which pods a profile takes. `*` and `?` are wildcards in the namespace, and in the labels' keys and values. */
 export interface EksFargateSelector {

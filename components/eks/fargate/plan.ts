@@ -1,13 +1,13 @@
-import type { Verdicts } from "../../core/checks";
+import { pathTo } from "../../base/problem";
+import type { Diagnostics } from "../../base/rule";
+import { findingOf } from "../../base/rule";
+import { UNKNOWN } from "../../base/unknown";
 import { canonicalJson } from "../../core/json";
 import type { Tags } from "../../core/scope";
 import type { PodSelector } from "../../kubernetes/cluster";
 import { checkFargateProfile } from "../../rules/check";
-import { EKS_RULES } from "../../rules/components/eks";
-import { findingOf } from "../../rules/finding";
-import { pathTo } from "../../rules/problem";
-import { UNKNOWN } from "../../rules/unknown";
 import type { EksClusterArgs } from "../args";
+import { EKS_RULES } from "../rules";
 import { sortedEntries } from "../site";
 import type { EksFargateProfileArgs, EksFargateSelector } from "./args";
 
@@ -42,7 +42,7 @@ export function planProfiles({ fargateProfiles }: EksClusterArgs): ProfilePlan[]
 }
 
 /** What EKS would refuse in the profiles, under the user's own paths. */
-export function checkProfiles(profiles: readonly ProfilePlan[], tags?: Tags): Verdicts {
+export function checkProfiles(profiles: readonly ProfilePlan[], tags?: Tags): Diagnostics {
   const tooMany = `has ${profiles.length} profiles, and the quota is ${MOST_PROFILES}. Merge some, or raise it and waive this.`;
   const later = { fargateProfileName: UNKNOWN, clusterName: UNKNOWN, podExecutionRoleArn: UNKNOWN, subnets: UNKNOWN };
   return [

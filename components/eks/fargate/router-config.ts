@@ -1,11 +1,11 @@
-import type { Verdicts } from "../../core/checks";
+import { pathTo } from "../../base/problem";
+import type { Diagnostics } from "../../base/rule";
+import { findingOf } from "../../base/rule";
+import { suggestion } from "../../base/spelling";
+import { isUnknown } from "../../base/unknown";
 import { RETRY_LIMIT } from "../../daemon/presets/aws";
 import type { EksLogRouterSettings, LogRouterSection } from "../../daemon/targets/eks-log-router";
-import { EKS_RULES } from "../../rules/components/eks";
-import { findingOf } from "../../rules/finding";
-import { pathTo } from "../../rules/problem";
-import { suggestion } from "../../rules/spelling";
-import { isUnknown } from "../../rules/unknown";
+import { EKS_RULES } from "../rules";
 
 const LONGEST_CONFIG = 5300;
 const SET_BY_EKS = ["kube_url", "kube_ca_file", "kube_token_command", "kube_token_file"];
@@ -90,8 +90,8 @@ export function routerConfig(
   return sizeOf(data) > LONGEST_CONFIG ? renderRouterConfig(routerSections(settings, own)) : data;
 }
 
-function checkValue(path: string, key: string, value: unknown): Verdicts {
-  const refused = (message: string): Verdicts => [findingOf(EKS_RULES.logRouterSection, path, message)];
+function checkValue(path: string, key: string, value: unknown): Diagnostics {
+  const refused = (message: string): Diagnostics => [findingOf(EKS_RULES.logRouterSection, path, message)];
   if (SET_BY_EKS.includes(key.toLowerCase())) return refused("is set by EKS. Remove it.");
   if (typeof value !== "string") return [];
   if (/[\r\n]/.test(value) || value.trim() === "") {
@@ -100,7 +100,7 @@ function checkValue(path: string, key: string, value: unknown): Verdicts {
   return value.includes("${") ? refused("holds a variable, which the router refuses. Write the value out.") : [];
 }
 
-function checkSection(path: string, part: Part, section: LogRouterSection): Verdicts {
+function checkSection(path: string, part: Part, section: LogRouterSection): Diagnostics {
   const { required, plugins } = PARTS[part];
   const plugin = settingOf(section, "Name");
   const isRefused = typeof plugin === "string" && !isUnknown(plugin) && plugins?.includes(plugin) === false;
@@ -118,7 +118,7 @@ function checkSection(path: string, part: Part, section: LogRouterSection): Verd
 }
 
 /** What the router would refuse in the daemon's `settings` at `path`, beside the cluster's `own` output. */
-export function checkRouter(path: string, settings: EksLogRouterSettings, own?: LogRouterSection): Verdicts {
+export function checkRouter(path: string, settings: EksLogRouterSettings, own?: LogRouterSection): Diagnostics {
   const size = sizeOf(renderRouterConfig(routerSections(settings, own)));
   const tooLong = `makes ${size} characters of configuration, and the router takes ${LONGEST_CONFIG}. Shorten it.`;
   return [

@@ -1,4 +1,5 @@
 import type { Input } from "@pulumi/pulumi";
+import type { Problem } from "../../base/problem";
 import { type CoverageRow, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import { gapProblem, settingsOn } from "../../daemon/placement";
@@ -6,7 +7,6 @@ import { RETENTION_VARIABLE } from "../../daemon/presets/aws";
 import type { PolicyStatement } from "../../daemon/statements";
 import type { EksFargateSettings } from "../../daemon/targets/eks-fargate";
 import type { EksLogRouterSettings } from "../../daemon/targets/eks-log-router";
-import type { Problem } from "../../rules/problem";
 
 const ROUTER_FIELDS = ["logRouter", "statements", "skip"];
 

@@ -2,10 +2,10 @@ import type * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, textMap } from "../../base/shape";
 import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../../core/component";
 import { type Override, transformShape } from "../../core/overrides";
 import { type PolicyStatement, statementsShape } from "../../daemon/statements";
-import { fields, textMap } from "../../rules/shape";
 
 /** Overrides of a `ServiceAccountRole`'s children. */
 export interface ServiceAccountRoleTransform {

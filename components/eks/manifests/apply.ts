@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
+import { mapLeaves, merge } from "../../base/merge";
+import { isDeferred, isPlainObject } from "../../base/unknown";
 import { SKIP_AWAIT, WAIT_FOR, withoutWaitForReadiness } from "../../kubernetes/readiness";
-import { mapLeaves, merge } from "../../rules/merge";
-import { isDeferred, isPlainObject } from "../../rules/unknown";
 import type { Site } from "../site";
 import type { ManifestObject } from "./read";
 

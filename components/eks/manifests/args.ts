@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { fields } from "../../rules/shape";
+import { fields } from "../../base/shape";
 
 /** A Kubernetes object. Its kind, name and namespace are plain; any other value may be an `Output`. */
 export interface KubernetesObject {

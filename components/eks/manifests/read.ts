@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Problem, pathTo } from "../../rules/problem";
-import { decodeText } from "../../rules/text";
-import { isPlainObject } from "../../rules/unknown";
+import { type Problem, pathTo } from "../../base/problem";
+import { decodeText } from "../../base/text";
+import { isPlainObject } from "../../base/unknown";
 import type { KubernetesObject, Manifest } from "./args";
 import { carriedValues, type Origin } from "./values";
 import { parseDocuments } from "./yaml";

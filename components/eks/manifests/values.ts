@@ -1,8 +1,9 @@
 // Finds what would reach the cluster as something other than what a manifest says.
-import { KUBERNETES_RULES } from "../../rules/components/kubernetes";
-import { type Finding, findingOf } from "../../rules/finding";
-import { mapLeaves } from "../../rules/merge";
-import { pathTo } from "../../rules/problem";
+
+import { mapLeaves } from "../../base/merge";
+import { pathTo } from "../../base/problem";
+import { type Finding, findingOf } from "../../base/rule";
+import { KUBERNETES_RULES } from "../../kubernetes/rules";
 import type { KubernetesObject } from "./args";
 
 /** Where an object was written. */

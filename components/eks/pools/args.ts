@@ -1,9 +1,9 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, text } from "../../base/shape";
 import { type Override, transformShape } from "../../core/overrides";
 import { POOL_FIELDS, type PoolArgs } from "../../core/pools/args";
-import { fields, text } from "../../rules/shape";
 
 /** Keeps pods that do not tolerate it off a pool's nodes. */
 export interface EksTaint {

@@ -1,10 +1,10 @@
-import type { Verdicts } from "../../core/checks";
+import { type Problem, pathTo } from "../../base/problem";
+import type { Diagnostics } from "../../base/rule";
+import { findingOf } from "../../base/rule";
 import { poolProblems, type WithPoolDefaults, withPoolDefaults } from "../../core/pools/args";
 import { poolLabelOf } from "../../kubernetes/cluster";
-import { EKS_RULES } from "../../rules/components/eks";
-import { findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
 import type { EksClusterArgs } from "../args";
+import { EKS_RULES } from "../rules";
 import { sortedEntries } from "../site";
 import type { EksPoolArgs, EksTaint } from "./args";
 
@@ -47,8 +47,8 @@ export function planPools(args: EksClusterArgs): PoolPlan[] {
   }));
 }
 
-function checkLabels({ path, name, labels = {}, poolLabel, nodeLabels }: PoolPlan): Verdicts {
-  return Object.keys(nodeLabels).flatMap((key): Verdicts => {
+function checkLabels({ path, name, labels = {}, poolLabel, nodeLabels }: PoolPlan): Diagnostics {
+  return Object.keys(nodeLabels).flatMap((key): Diagnostics => {
     const at = Object.hasOwn(labels, key) ? pathTo(path, "labels", key) : "labelPrefix";
     if (key === poolLabel && (labels[key] ?? name) !== name) {
       return [{ path: at, message: `is "${labels[key]}", but this label holds the pool's name. Remove it.` }];
@@ -65,20 +65,20 @@ function checkLabels({ path, name, labels = {}, poolLabel, nodeLabels }: PoolPla
   });
 }
 
-function checkTaintKey(path: string, key: string): Verdicts {
-  const refused = (message: string): Verdicts => [findingOf(EKS_RULES.taintKey, path, message)];
+function checkTaintKey(path: string, key: string): Diagnostics {
+  const refused = (message: string): Diagnostics => [findingOf(EKS_RULES.taintKey, path, message)];
   if (key.length > LONGEST_KEY)
     return refused(`"${key}" is too long: EKS takes ${LONGEST_KEY} characters. Shorten it.`);
   return RESERVED_FOR_TAINTS.test(key) ? refused(`"${key}" is in a domain that EKS reserves. Use your own.`) : [];
 }
 
-function checkDisk({ path, os, ami, diskSize }: PoolPlan): Verdicts {
+function checkDisk({ path, os, ami, diskSize }: PoolPlan): Diagnostics {
   if (os !== "al2023" || ami !== undefined || diskSize >= SMALLEST_AL2023_DISK) return [];
   const message = `${diskSize} GiB cannot hold the ${os} image. Give at least ${SMALLEST_AL2023_DISK}.`;
   return [findingOf(EKS_RULES.poolDiskSize, pathTo(path, "diskSize"), message)];
 }
 
-function checkTaints({ path, taints }: PoolPlan): Verdicts {
+function checkTaints({ path, taints }: PoolPlan): Diagnostics {
   const tooMany = `has ${taints.length} taints, and EKS takes ${MOST_TAINTS}. Remove some.`;
   return [
     ...(taints.length > MOST_TAINTS ? [findingOf(EKS_RULES.taintCount, pathTo(path, "taints"), tooMany)] : []),
@@ -92,7 +92,7 @@ function checkTaints({ path, taints }: PoolPlan): Verdicts {
 }
 
 /** What is wrong with the plain fields of a pool. */
-export function checkPool(pool: PoolPlan): Verdicts {
+export function checkPool(pool: PoolPlan): Diagnostics {
   const bothImages = {
     path: pathTo(pool.path, "releaseVersion"),
     message: "cannot apply to your own ami. Remove one.",

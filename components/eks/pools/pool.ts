@@ -1,5 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { pathTo } from "../../base/problem";
 import { createRole } from "../../core/iam";
 import { publicParameter } from "../../core/lookups";
 import { autoName, launchTemplateName, securityGroupName } from "../../core/names";
@@ -7,7 +8,6 @@ import { SESSION_MANAGER_POLICY } from "../../core/pools/args";
 import { hostKindOf, type InstanceHardware, lookUpHardware } from "../../core/pools/hardware";
 import { createIngress } from "../../core/pools/ingress";
 import type { Scope } from "../../core/scope";
-import { pathTo } from "../../rules/problem";
 import type { EksClusterArgs } from "../args";
 import type { Site } from "../site";
 import { checkPoolSubnets, sortedIds } from "../subnets";
@@ -55,7 +55,7 @@ function userDataOf({ cluster }: Site, pool: PoolPlan): pulumi.Output<string | u
   };
   return pulumi.output({ own: pool.userData, join }).apply((known) => {
     // What cannot be rendered is reported by the check, in words that hold no secret.
-    if (checkUserData(pool, known.own).some((verdict) => !("severity" in verdict))) return undefined;
+    if (checkUserData(pool, known.own).some((diagnostic) => !("severity" in diagnostic))) return undefined;
     const text = renderUserData(pool, known.own, known.join as JoinDetails | undefined);
     return text === "" ? undefined : Buffer.from(text).toString("base64");
   });

@@ -1,10 +1,10 @@
 // Between its limits a pool's size is the autoscaler's. Yet with new limits the provider sends the size in state.
 import * as aws from "@pulumi/aws";
+import { pathTo } from "../../base/problem";
+import { type Finding, findingOf } from "../../base/rule";
+import { isPlainObject } from "../../base/unknown";
 import type { Scope } from "../../core/scope";
-import { EKS_RULES } from "../../rules/components/eks";
-import { type Finding, findingOf } from "../../rules/finding";
-import { pathTo } from "../../rules/problem";
-import { isPlainObject } from "../../rules/unknown";
+import { EKS_RULES } from "../rules";
 import { whileRunning } from "../running";
 
 type Scaling = aws.types.output.eks.NodeGroupScalingConfig;

@@ -1,8 +1,10 @@
-import type { Verdicts } from "../../core/checks";
-import { multipart, type UserDataPart, userDataSizeFindings, userPart } from "../../core/pools/user-data";
-import { mapLeaves, merge } from "../../rules/merge";
-import { pathTo } from "../../rules/problem";
-import { isPlainObject, isUnknown } from "../../rules/unknown";
+import { mapLeaves, merge } from "../../base/merge";
+import { pathTo } from "../../base/problem";
+import type { Diagnostics } from "../../base/rule";
+import { run } from "../../base/rule";
+import { isPlainObject, isUnknown } from "../../base/unknown";
+import { userDataSize } from "../../core/pools/rules";
+import { multipart, type UserDataPart, userPart } from "../../core/pools/user-data";
 import type { PoolPlan } from "./plan";
 
 const NODE_CONFIG = "application/node.eks.aws";
@@ -89,7 +91,7 @@ function bottlerocketFault(pool: PoolPlan, own: string, join: JoinDetails | unde
 }
 
 /** Finds user data that cannot be merged with the pool's own, or that is too large. */
-export function checkUserData(pool: PoolPlan, own: unknown): Verdicts {
+export function checkUserData(pool: PoolPlan, own: unknown): Diagnostics {
   if (typeof own !== "string" || isUnknown(own)) return [];
   const path = pathTo(pool.path, "userData");
   const join = pool.ami === undefined ? undefined : TYPICAL_JOIN;
@@ -97,5 +99,5 @@ export function checkUserData(pool: PoolPlan, own: unknown): Verdicts {
     ? "is a MIME document, but goes inside one. Give the script, cloud-config or NodeConfig itself."
     : undefined;
   const message = pool.os === "bottlerocket" ? bottlerocketFault(pool, own, join) : mimeFault;
-  return message ? [{ path, message }] : userDataSizeFindings(path, renderUserData(pool, own, join));
+  return message ? [{ path, message }] : run([userDataSize], { path, userData: renderUserData(pool, own, join) });
 }

@@ -2,13 +2,13 @@
 import { randomBytes } from "node:crypto";
 import type * as docker from "@pulumi/docker";
 import * as pulumi from "@pulumi/pulumi";
+import { isDeferred, UNKNOWN } from "../../base/unknown";
 import { applyOverride, type Override } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import { dockerSdk } from "../../core/sdks";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { type Connection, connectionProblems } from "../../provider/connection";
 import { ProvidedResource } from "../../provider/stub";
-import { isDeferred, UNKNOWN } from "../../rules/unknown";
 import { connectionOf, type Host } from "../connection";
 import { createEngineAccess, createEngineReady, type EngineAccess, stateTransport } from "../engine-access";
 import { HostDirectory, type HostDirectoryArgs } from "../host-directory";
@@ -66,7 +66,7 @@ export function createDirectories(
 export interface ContainerSpec {
   name: string;
   /** With every bind, a source for each volume, and its references filled in. */
-  form: DaemonForm<"docker">;
+  settings: EffectiveSettings<"docker">;
   /** The provider would not notice that a tag has moved. */
   imageId: pulumi.Input<string>;
   host: Host;
@@ -100,7 +100,7 @@ class Fallback extends ProvidedResource {
 const DEFAULT_WAIT_SECONDS = 30;
 const LIFECYCLE_FIELDS = ["start", "mustRun", "attach", "rm"] as const;
 
-async function secretVariablesOf({ secrets, environment }: DaemonForm<"docker">): Promise<string[]> {
+async function secretVariablesOf({ secrets, environment }: EffectiveSettings<"docker">): Promise<string[]> {
   const deferred = Object.entries(environment).filter(([, value]) => isDeferred(value));
   const marks = await Promise.all(deferred.map(([, value]) => pulumi.isSecret(pulumi.output(value))));
   return [...Object.keys(secrets), ...deferred.filter((_, index) => marks[index]).map(([name]) => name)];
@@ -116,9 +116,9 @@ function waitingName(name: docker.ContainerArgs["name"]): pulumi.Input<string> {
  * left to its rollout to start, so that there is always one to go back to.
  */
 export function createContainer(scope: Scope, spec: ContainerSpec): RunningContainer {
-  const { form, imageId, host, access, directories, override } = spec;
+  const { settings, imageId, host, access, directories, override } = spec;
   const { Container } = dockerSdk();
-  const rendered = { ...renderContainer(spec.name, form, host.connection.root), image: imageId };
+  const rendered = { ...renderContainer(spec.name, settings, host.connection.root), image: imageId };
   const args = applyOverride<docker.ContainerArgs>(rendered, override);
   const ignoreChanges = ENGINE_ADJUSTED.filter((field) => override?.args?.[field] === undefined);
   const opts = { override: { opts: override?.opts }, provider: access.provider, dependsOn: directories, ignoreChanges };
@@ -127,11 +127,11 @@ export function createContainer(scope: Scope, spec: ContainerSpec): RunningConta
     return { container: scope.create(Container, "", args, { ...opts, deleteBeforeReplace: true }) };
   }
 
-  const { name = spec.name, wait, waitTimeout, ...settings } = args;
+  const { name = spec.name, wait, waitTimeout, ...containerArgs } = args;
   const container = scope.create(
     Container,
     "",
-    { ...settings, name: waitingName(name), start: false, mustRun: false },
+    { ...containerArgs, name: waitingName(name), start: false, mustRun: false },
     { ...opts, deleteBeforeReplace: false, ignoreChanges: [...ignoreChanges, "name"] },
   );
   const rolloutArgs = {
@@ -140,11 +140,11 @@ export function createContainer(scope: Scope, spec: ContainerSpec): RunningConta
     owner: idOf(access.provider, spec.name),
     containerId: container.id,
     name,
-    restart: settings.restart,
-    maxRetryCount: settings.maxRetryCount,
+    restart: containerArgs.restart,
+    maxRetryCount: containerArgs.maxRetryCount,
     awaitsHealth: wait ?? false,
-    waitSeconds: waitTimeout ?? (wait ? SHORTEST_WAIT : (form.waitSeconds ?? DEFAULT_WAIT_SECONDS)),
-    secretVariables: secretVariablesOf(form),
+    waitSeconds: waitTimeout ?? (wait ? SHORTEST_WAIT : (settings.waitSeconds ?? DEFAULT_WAIT_SECONDS)),
+    secretVariables: secretVariablesOf(settings),
   };
   const rollout = scope.create(Rollout, "rollout", rolloutArgs, { provider: access.dynamicProvider });
   scope.create(Fallback, "fallback", { containerId: container.id }, { provider: access.dynamicProvider });

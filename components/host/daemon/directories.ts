@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Scope } from "../../core/scope";
 import type { Daemon } from "../../daemon/define";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { hostMounts } from "../../daemon/targets/host-mounts";
 import { transportOf } from "../../provider/connection";
 import type { HostConnection } from "../connection";
@@ -20,19 +20,19 @@ function ownerOf(user = ""): DirectorySpec["owner"] {
 export function daemonDirectories(
   scope: Scope,
   daemon: Daemon,
-  form: DaemonForm<"docker">,
+  settings: EffectiveSettings<"docker">,
   { address, tls }: HostConnection,
 ): DirectorySpec[] {
-  const owner = ownerOf(form.user);
+  const owner = ownerOf(settings.user);
   if (transportOf(address) === "tcp" || tls !== undefined) {
-    const message = `${scope.subject}: a tcp:// host has no shell to give the communication and log directories to user ${form.user}, so the daemon cannot write there. Use ssh:// if it has to.`;
+    const message = `${scope.subject}: a tcp:// host has no shell to give the communication and log directories to user ${settings.user}, so the daemon cannot write there. Use ssh:// if it has to.`;
     if (owner) void pulumi.log.warn(message, scope.resource);
     return [];
   }
-  const own = Object.entries(hostMounts(daemon.name, form)).map(([role, { hostPath }]) => ({
+  const own = Object.entries(hostMounts(daemon.name, settings)).map(([role, { hostPath }]) => ({
     role,
     path: hostPath,
     owner,
   }));
-  return [...bindDirectories(form.binds), ...(owner ? own : [])];
+  return [...bindDirectories(settings.binds), ...(owner ? own : [])];
 }

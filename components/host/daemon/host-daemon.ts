@@ -1,17 +1,17 @@
 import type * as docker from "@pulumi/docker";
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields } from "../../base/shape";
 import { COMPONENT_FIELDS, Component, type ComponentArgs } from "../../core/component";
 import { type Override, transformShape } from "../../core/overrides";
 import { withReferences } from "../../core/references";
 import { dockerSdk } from "../../core/sdks";
 import { type CoverageRow, type Covered, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
 import { type Daemon, defineDaemon } from "../../daemon/define";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { hostMounts } from "../../daemon/targets/host-mounts";
 import { createHostRetention } from "../../logs/retention";
 import { isTarImage } from "../../registry/image";
-import { fields } from "../../rules/shape";
 import { type Host, hostShape } from "../connection";
 import type { EngineAccess } from "../engine-access";
 import type { HostDirectory } from "../host-directory";
@@ -111,24 +111,27 @@ export class HostDaemon extends Component implements Covered {
     scope.state({ daemon: daemon.name });
 
     if (placement.outcome === "run") {
-      const form = withReferences(scope, daemon, target, placement.form, { node: target.name, pool: target.pool });
-      const { communication, log } = hostMounts(daemon.name, form);
-      scope.state({ secretVariables: Object.keys(form.secrets) });
+      const settings = withReferences(scope, daemon, target, placement.settings, {
+        node: target.name,
+        pool: target.pool,
+      });
+      const { communication, log } = hostMounts(daemon.name, settings);
+      scope.state({ secretVariables: Object.keys(settings.secrets) });
       const access = lentAccess.get(args) ?? reachEngine(scope, host, transform.provider);
-      const specs = daemonDirectories(scope, daemon, form, host.connection);
+      const specs = daemonDirectories(scope, daemon, settings, host.connection);
       const directories = createDirectories(scope, host, specs, transform.directory);
-      const image = this.createImage(host, form, access.provider, transform);
+      const image = this.createImage(host, settings, access.provider, transform);
       if (image instanceof ImageTar) this.imageTar = image;
       else this.remoteImage = image;
       this.directories = directories;
-      const mounted = createVolumes(scope, host, form, {
+      const mounted = createVolumes(scope, host, settings, {
         override: transform.volume,
         provider: access.dynamicProvider,
       });
       this.volumes = mounted.volumes;
       const { container, rollout } = createContainer(scope, {
         name: `ecs-managed-${daemon.name}`,
-        form: { ...mounted.form, binds: [...form.binds, communication, log] },
+        settings: { ...mounted.settings, binds: [...settings.binds, communication, log] },
         imageId: image.imageId,
         host,
         access,
@@ -137,7 +140,7 @@ export class HostDaemon extends Component implements Covered {
       });
       this.container = container;
       this.rollout = rollout;
-      createHostRetention(scope, [form]);
+      createHostRetention(scope, [settings]);
       if (!lentAccess.has(args)) access.keepOpenFor(scope, [container]);
     }
     this.finish({ coverage: this.coverage });
@@ -145,7 +148,7 @@ export class HostDaemon extends Component implements Covered {
 
   private createImage(
     host: Host,
-    { image, archiveOnHost }: DaemonForm<"docker">,
+    { image, archiveOnHost }: EffectiveSettings<"docker">,
     provider: docker.Provider,
     transform: HostDaemonTransform,
   ): ImageTar | docker.RemoteImage {

@@ -1,12 +1,12 @@
 import type * as docker from "@pulumi/docker";
 import { z } from "zod";
+import { type Problem, pathTo } from "../../base/problem";
+import { fields } from "../../base/shape";
+import { suggestion } from "../../base/spelling";
 import { type Override, overrideShape } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import type { CoverageRow } from "../../daemon/coverage";
 import { type Daemon, defineDaemons } from "../../daemon/define";
-import { type Problem, pathTo } from "../../rules/problem";
-import { fields } from "../../rules/shape";
-import { suggestion } from "../../rules/spelling";
 import type { Host } from "../connection";
 import { createEngineAccess, createEngineReady } from "../engine-access";
 import { placeOnHost } from "./check";

@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
 import type * as docker from "@pulumi/docker";
 import * as pulumi from "@pulumi/pulumi";
+import { isDeferred } from "../../base/unknown";
 import { canonicalJson } from "../../core/json";
 import { deferredIn } from "../../core/settle";
-import type { DaemonForm, FormHealthCheck } from "../../daemon/form";
+import type { EffectiveHealthCheck, EffectiveSettings } from "../../daemon/effective-settings";
 import { SETTINGS_LABEL } from "../../provider/rollout/settings";
-import { isDeferred } from "../../rules/unknown";
 import { renderMounts } from "./mounts";
 import { volumesOf } from "./volumes";
 
-type Form = DaemonForm<"docker">;
+type Effective = EffectiveSettings<"docker">;
 type Settings = Omit<docker.ContainerArgs, "image">;
 
 /** The start of the labels that Longshore sets itself. */
@@ -42,7 +42,7 @@ function variable(name: string, value: pulumi.Input<string>): pulumi.Input<strin
   return isDeferred(value) ? pulumi.interpolate`${name}=${value}` : `${name}=${value}`;
 }
 
-function renderCapabilities({ add, drop }: Form["capabilities"]): Settings["capabilities"] {
+function renderCapabilities({ add, drop }: Effective["capabilities"]): Settings["capabilities"] {
   const named = (names: string[]): string[] | undefined =>
     listOrNothing(names.map((name) => (name === "ALL" ? name : `CAP_${name}`)));
   return add.length + drop.length > 0 ? { adds: named(add), drops: named(drop) } : undefined;
@@ -54,12 +54,12 @@ function renderHealthCheck({
   timeout,
   retries,
   startPeriod,
-}: FormHealthCheck): Settings["healthcheck"] {
+}: EffectiveHealthCheck): Settings["healthcheck"] {
   const [every, within, after] = [interval, timeout, startPeriod].map(goDuration);
   return { tests: command, interval: every, timeout: within, retries, startPeriod: after };
 }
 
-function renderWait({ healthCheck, waitSeconds }: Form): Pick<Settings, "wait" | "waitTimeout"> {
+function renderWait({ healthCheck, waitSeconds }: Effective): Pick<Settings, "wait" | "waitTimeout"> {
   if (waitSeconds === 0) return {};
   if (waitSeconds !== undefined) return { wait: true, waitTimeout: waitSeconds };
   if (healthCheck === undefined) return {};
@@ -68,7 +68,7 @@ function renderWait({ healthCheck, waitSeconds }: Form): Pick<Settings, "wait" |
   return { wait: true, waitTimeout: Math.max(SHORTEST_WAIT, untilUnhealthy) };
 }
 
-function renderPorts({ ports, hostNetwork }: Form): Settings["ports"] {
+function renderPorts({ ports, hostNetwork }: Effective): Settings["ports"] {
   // The provider would publish a port that has no host port on a random one. It reads them back in this order.
   const published = ports
     .filter(({ hostPort }) => !hostNetwork && hostPort !== undefined)
@@ -82,9 +82,9 @@ function renderPorts({ ports, hostNetwork }: Form): Settings["ports"] {
   );
 }
 
-function renderVolumes(form: Form): docker.types.input.ContainerVolume[] {
+function renderVolumes(settings: Effective): docker.types.input.ContainerVolume[] {
   // The provider also takes the path of an EBS volume as a name.
-  return volumesOf(form).map(([containerPath, { source, readOnly }]) => ({
+  return volumesOf(settings).map(([containerPath, { source, readOnly }]) => ({
     volumeName: source ?? undefined,
     containerPath,
     readOnly: Boolean(readOnly),
@@ -106,58 +106,63 @@ function renderUpload(file: string, content: pulumi.Input<string>): docker.types
  * A digest of the settings, as a label. The provider keeps the old value of a command, user or health check that is
  * taken away, and cannot lift a memory limit; a changed label replaces the container. No secret goes into it.
  */
-function settingsDigest({ envs, uploads, restart, ...settings }: Settings): pulumi.Input<string> {
+function settingsDigest({ envs, uploads, restart, ...container }: Settings): pulumi.Input<string> {
   const digest = (value: unknown): string =>
     createHash("sha256").update(canonicalJson(value)).digest("hex").slice(0, 16);
-  const covered = { ...settings, hasVariables: envs !== undefined };
+  const covered = { ...container, hasVariables: envs !== undefined };
   return deferredIn(covered).length > 0 ? pulumi.output([covered]).apply(([known]) => digest(known)) : digest(covered);
 }
 
 /** The container `name` for a form whose binds are complete, without its image. */
-export function renderContainer(name: string, form: Form, root: string | undefined): Settings {
-  const secrets = Object.entries(form.secrets).map(([key, { value = "" }]) => variable(key, pulumi.secret(value)));
-  const { volumes: binds = [], ...mounts } = renderMounts(form.binds, root);
-  const settings: Settings = {
+export function renderContainer(name: string, settings: Effective, root: string | undefined): Settings {
+  const secrets = Object.entries(settings.secrets).map(([key, { value = "" }]) => variable(key, pulumi.secret(value)));
+  const { volumes: binds = [], ...mounts } = renderMounts(settings.binds, root);
+  const container: Settings = {
     name,
-    entrypoints: listOrNothing(form.entryPoint),
-    command: listOrNothing(form.command),
-    workingDir: form.workingDirectory,
-    user: form.user,
-    tty: form.tty,
-    envs: listOrNothing([...Object.entries(form.environment).map(([key, value]) => variable(key, value)), ...secrets]),
-    uploads: listOrNothing(Object.entries(form.files).map(([file, content]) => renderUpload(file, content))),
+    entrypoints: listOrNothing(settings.entryPoint),
+    command: listOrNothing(settings.command),
+    workingDir: settings.workingDirectory,
+    user: settings.user,
+    tty: settings.tty,
+    envs: listOrNothing([
+      ...Object.entries(settings.environment).map(([key, value]) => variable(key, value)),
+      ...secrets,
+    ]),
+    uploads: listOrNothing(Object.entries(settings.files).map(([file, content]) => renderUpload(file, content))),
     ...mounts,
-    volumes: listOrNothing([...binds, ...renderVolumes(form)]),
-    devices: listOrNothing(form.devices?.map(renderDevice)),
-    ports: renderPorts(form),
-    privileged: form.privileged,
-    capabilities: renderCapabilities(form.capabilities),
-    networkMode: form.hostNetwork ? "host" : undefined,
-    pidMode: form.hostPid ? "host" : undefined,
-    readOnly: form.readOnlyRootFilesystem,
-    healthcheck: form.healthCheck && renderHealthCheck(form.healthCheck),
-    cpuShares: form.cpu ? Math.max(FEWEST_CPU_SHARES, form.cpu) : undefined,
-    memory: form.memory,
-    memorySwap: form.memory,
-    memoryReservation: form.memoryReservation ?? form.memory,
-    stopTimeout: form.stopTimeout,
+    volumes: listOrNothing([...binds, ...renderVolumes(settings)]),
+    devices: listOrNothing(settings.devices?.map(renderDevice)),
+    ports: renderPorts(settings),
+    privileged: settings.privileged,
+    capabilities: renderCapabilities(settings.capabilities),
+    networkMode: settings.hostNetwork ? "host" : undefined,
+    pidMode: settings.hostPid ? "host" : undefined,
+    readOnly: settings.readOnlyRootFilesystem,
+    healthcheck: settings.healthCheck && renderHealthCheck(settings.healthCheck),
+    cpuShares: settings.cpu ? Math.max(FEWEST_CPU_SHARES, settings.cpu) : undefined,
+    memory: settings.memory,
+    memorySwap: settings.memory,
+    memoryReservation: settings.memoryReservation ?? settings.memory,
+    stopTimeout: settings.stopTimeout,
     // Without this the provider kills the container, and a log agent loses what it has not flushed.
-    destroyGraceSeconds: form.stopTimeout ?? DOCKER_STOP_TIMEOUT,
-    restart: form.restart ?? "unless-stopped",
-    logDriver: form.logging?.driver,
-    logOpts: form.logging?.options,
-    init: form.init,
-    securityOpts: listOrNothing(form.securityOptions),
+    destroyGraceSeconds: settings.stopTimeout ?? DOCKER_STOP_TIMEOUT,
+    restart: settings.restart ?? "unless-stopped",
+    logDriver: settings.logging?.driver,
+    logOpts: settings.logging?.options,
+    init: settings.init,
+    securityOpts: listOrNothing(settings.securityOptions),
   };
-  const ports = form.ports.map((port) => `${port.name ? `${port.name}=` : ""}${port.containerPort}/${port.protocol}`);
+  const ports = settings.ports.map(
+    (port) => `${port.name ? `${port.name}=` : ""}${port.containerPort}/${port.protocol}`,
+  );
   const labels = {
-    ...form.labels,
+    ...settings.labels,
     ...(ports.length > 0 && { [`${LABEL_PREFIX}ports`]: ports.join(",") }),
-    [SETTINGS_LABEL]: settingsDigest(settings),
+    [SETTINGS_LABEL]: settingsDigest(container),
   };
   return {
-    ...settings,
-    ...renderWait(form),
+    ...container,
+    ...renderWait(settings),
     labels: Object.entries(labels).map(([label, value]) => ({ label, value })),
   };
 }

@@ -2,14 +2,14 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Override } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import { normalPath } from "../../daemon/binds";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import type { DaemonVolume } from "../../daemon/targets/docker";
 import type { Host } from "../connection";
 import { HostVolume } from "../host-volume";
 import type { HostVolumeArgs } from "../host-volume-args";
 
 /** A daemon's volumes, each with its path in the container. */
-export function volumesOf({ volumes = {} }: DaemonForm<"docker">): [string, DaemonVolume][] {
+export function volumesOf({ volumes = {} }: EffectiveSettings<"docker">): [string, DaemonVolume][] {
   return Object.keys(volumes)
     .sort()
     .flatMap((path) => (volumes[path] ? [[normalPath(path), volumes[path]]] : []));
@@ -19,16 +19,16 @@ export function volumesOf({ volumes = {} }: DaemonForm<"docker">): [string, Daem
 export function createVolumes(
   scope: Scope,
   host: Host,
-  form: DaemonForm<"docker">,
+  settings: EffectiveSettings<"docker">,
   opts: { override: Override<HostVolumeArgs> | undefined; provider: pulumi.ProviderResource | undefined },
-): { form: DaemonForm<"docker">; volumes: Record<string, HostVolume> } {
+): { settings: EffectiveSettings<"docker">; volumes: Record<string, HostVolume> } {
   const made = new Map<string, HostVolume>();
-  const sourced = volumesOf(form).map(([path, { name, source, readOnly }]): [string, DaemonVolume] => {
+  const sourced = volumesOf(settings).map(([path, { name, source, readOnly }]): [string, DaemonVolume] => {
     if (!name) return [path, { source, readOnly }];
     const volume =
       made.get(name) ?? scope.create(HostVolume, `volume-${name}`, { host, name, autoprovision: true }, opts);
     made.set(name, volume);
     return [path, { source: volume.source, readOnly }];
   });
-  return { form: { ...form, volumes: Object.fromEntries(sourced) }, volumes: Object.fromEntries(made) };
+  return { settings: { ...settings, volumes: Object.fromEntries(sourced) }, volumes: Object.fromEntries(made) };
 }

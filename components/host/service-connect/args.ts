@@ -1,10 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, input, opaque, text } from "../../base/shape";
 import { COMPONENT_FIELDS, type ComponentArgs } from "../../core/component";
 import { transformShape } from "../../core/overrides";
 import { variableNameShape } from "../../daemon/settings";
 import { DOCKER_FIELDS, type DockerLogging, type DockerSettings } from "../../daemon/targets/docker";
-import { fields, input, opaque, text } from "../../rules/shape";
 import type { Host } from "../connection";
 import { CONTAINER_CHILDREN, type HostContainerTransform } from "../daemon/container";
 import { versionShape } from "./proxy";

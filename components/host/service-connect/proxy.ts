@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { type Problem, pathTo, refuse } from "../../base/problem";
+import { fields, shapeProblems } from "../../base/shape";
 import { absolutePathShape } from "../../daemon/binds";
 import { variableNameShape } from "../../daemon/settings";
 import { underRoot } from "../../provider/connection";
-import { type Problem, pathTo, refuse } from "../../rules/problem";
-import { fields, shapeProblems } from "../../rules/shape";
 import {
   ADMIN_VARIABLES,
   DIRECTORY_MODE,

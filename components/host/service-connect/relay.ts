@@ -1,12 +1,12 @@
 import type * as docker from "@pulumi/docker";
 import type * as pulumi from "@pulumi/pulumi";
+import type { Problem } from "../../base/problem";
+import { shapeProblems } from "../../base/shape";
 import { Component } from "../../core/component";
 import type { Covered } from "../../daemon/coverage";
-import { type DaemonForm, formOf } from "../../daemon/form";
+import { type EffectiveSettings, effectiveSettings } from "../../daemon/effective-settings";
 import type { DockerSettings } from "../../daemon/targets/docker";
 import { underRoot } from "../../provider/connection";
-import type { Problem } from "../../rules/problem";
-import { shapeProblems } from "../../rules/shape";
 import { type Host, hostShape } from "../connection";
 import { createContainer, createDirectories, reachEngine } from "../daemon/container";
 import type { HostDirectory } from "../host-directory";
@@ -55,12 +55,12 @@ function regionProblems({ containerInstanceArn, endpoint }: ServiceConnectRelayA
   ];
 }
 
-function relayForm(
+function relaySettings(
   { environment, logging, restart }: ServiceConnectRelayArgs,
   { binds }: Layout,
   region: string,
   endpoint: pulumi.Input<string>,
-): DaemonForm<"docker"> {
+): EffectiveSettings<"docker"> {
   const settings: DockerSettings = {
     user: String(SERVICE_CONNECT_UID),
     hostNetwork: true,
@@ -79,7 +79,7 @@ function relayForm(
       ENVOY_ADMIN_MODE: "uds",
     },
   };
-  return formOf<"docker">(settings);
+  return effectiveSettings<"docker">(settings);
 }
 
 /** The Service Connect relay on a Docker host, which the proxies of that host's tasks get their configuration from. */
@@ -132,7 +132,7 @@ export class ServiceConnectRelay extends Component implements ServiceConnectAdmi
     this.imageTar = scope.create(ImageTar, "image", source, { override: transform.imageTar });
     const { container, rollout } = createContainer(scope, {
       name: RELAY_NAME,
-      form: relayForm(args, layout, region, endpoint),
+      settings: relaySettings(args, layout, region, endpoint),
       imageId: this.imageTar.imageId,
       host,
       access,

@@ -1,16 +1,16 @@
-import type { Verdicts } from "../../core/checks";
+import { type Problem, pathTo } from "../../base/problem";
+import type { Diagnostics } from "../../base/rule";
+import { type Finding, findingOf } from "../../base/rule";
+import { isPlainObject } from "../../base/unknown";
 import type { Daemon } from "../../daemon/define";
 import { cannotExpress, gapProblem } from "../../daemon/placement";
-import { KUBERNETES_RULES } from "../../rules/components/kubernetes";
-import { type Finding, findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
-import { isPlainObject } from "../../rules/unknown";
 import { checkDnsLabel } from "../names";
-import { type CheckContext, checkPodForm, fieldPath, isKnownText } from "../pod/checks";
+import { type CheckContext, checkPodSettings, fieldPath, isKnownText } from "../pod/checks";
 import { securityContextOf } from "../pod/container";
 import type { PodInputs } from "../pod/inputs";
+import { KUBERNETES_RULES } from "../rules";
 import { hasWildcard } from "./cel";
-import type { InjectedProfile, SidecarForm } from "./plan";
+import type { InjectedProfile, SidecarSettings } from "./plan";
 
 const FIRST_MINOR_WITH_POLICIES = 36;
 const RUNTIME_CAPABILITIES = [
@@ -19,7 +19,7 @@ const RUNTIME_CAPABILITIES = [
 ];
 
 /** Checks that the cluster can inject at all. */
-export function checkVersion({ daemon, target }: CheckContext, version: unknown): Verdicts {
+export function checkVersion({ daemon, target }: CheckContext, version: unknown): Diagnostics {
   if (!isKnownText(version)) return [];
   const [, major, minor] = /^v?(\d+)\.(\d+)/.exec(version) ?? [];
   if (minor === undefined) {
@@ -32,70 +32,70 @@ export function checkVersion({ daemon, target }: CheckContext, version: unknown)
 }
 
 /** Checks what a container cannot have beside someone else's, and with no host. */
-export function checkSidecar(form: SidecarForm, context: CheckContext): Verdicts {
+export function checkSidecar(settings: SidecarSettings, context: CheckContext): Diagnostics {
   const { daemon, target } = context;
-  const verdicts: (Finding | Problem)[] = [...checkPodForm(form, context)];
+  const diagnostics: (Finding | Problem)[] = [...checkPodSettings(settings, context)];
   const needsHost = (field: string, why: string): void => {
     const { path, message } = gapProblem(daemon, target, field, why);
-    verdicts.push(findingOf(KUBERNETES_RULES.fargateHost, path, message));
+    diagnostics.push(findingOf(KUBERNETES_RULES.fargateHost, path, message));
   };
-  if (form.statements.length > 0) {
+  if (settings.statements.length > 0) {
     const why = "a sidecar has its application's IAM role, and cannot add to it. Grant that role what it needs.";
-    verdicts.push(cannotExpress(daemon, target, "statements", why));
+    diagnostics.push(cannotExpress(daemon, target, "statements", why));
   }
-  if (form.logRouter) {
+  if (settings.logRouter) {
     const why = 'only a daemon with collects: "logs" has a log router. Add that.';
-    verdicts.push(gapProblem(daemon, target, "on.eksFargate.logRouter", why));
+    diagnostics.push(gapProblem(daemon, target, "on.eksFargate.logRouter", why));
   }
-  for (const [index, { hostPort }] of form.ports.entries()) {
+  for (const [index, { hostPort }] of settings.ports.entries()) {
     if (hostPort !== undefined)
       needsHost(`ports[${index}].hostPort`, "there is no host for it to apply to. Remove it.");
   }
-  for (const [name, { source }] of Object.entries(form.volumes)) {
+  for (const [name, { source }] of Object.entries(settings.volumes)) {
     if (source.hostPath) needsHost(pathTo("volumes", name), "there is no host to mount a path of. Remove it.");
   }
-  const { privileged, capabilities } = securityContextOf(form);
+  const { privileged, capabilities } = securityContextOf(settings);
   if (privileged === true) needsHost("securityContext.privileged", "no container is privileged. Remove it.");
   const added = isPlainObject(capabilities) && Array.isArray(capabilities.add) ? capabilities.add : [];
   for (const capability of added.filter(isKnownText).filter((name) => !RUNTIME_CAPABILITIES.includes(name))) {
     const message = `Fargate does not run a pod that adds ${capability}. Remove it from on.eksFargate.`;
-    verdicts.push(findingOf(KUBERNETES_RULES.fargateCapability, fieldPath(context, "capabilities", "add"), message));
+    diagnostics.push(findingOf(KUBERNETES_RULES.fargateCapability, fieldPath(context, "capabilities", "add"), message));
   }
-  return verdicts;
+  return diagnostics;
 }
 
 /** The fields that name a Secret or ConfigMap which someone else must put in the pod's namespace. */
-function existingInputs(form: SidecarForm): string[] {
+function existingInputs(settings: SidecarSettings): string[] {
   const named = <T>(field: string, map: Record<string, T>, reads: (value: T) => unknown): string[] =>
     Object.keys(map)
       .filter((name) => reads(map[name] as T))
       .map((name) => pathTo(field, name));
   return [
-    ...named("secrets", form.secrets, (secret) => secret.kubernetes),
+    ...named("secrets", settings.secrets, (secret) => secret.kubernetes),
     ...named(
       "environmentFrom",
-      form.environmentFrom,
+      settings.environmentFrom,
       (it) => isPlainObject(it) && (it.secretKeyRef ?? it.configMapKeyRef),
     ),
-    ...named("volumes", form.volumes, ({ source }) => source.secret ?? source.configMap),
+    ...named("volumes", settings.volumes, ({ source }) => source.secret ?? source.configMap),
   ];
 }
 
 /** Checks that what the sidecar reads can be in every namespace that a profile selects. */
 export function checkNamespaces(
   daemon: Daemon,
-  form: SidecarForm,
+  settings: SidecarSettings,
   inputs: PodInputs,
   profile: InjectedProfile,
-): Verdicts {
+): Diagnostics {
   const own = [
-    ...(Object.values(form.secrets).some((secret) => secret.value !== undefined && !secret.kubernetes)
+    ...(Object.values(settings.secrets).some((secret) => secret.value !== undefined && !secret.kubernetes)
       ? ["secrets"]
       : []),
-    ...(Object.keys(form.files).length > 0 ? ["files"] : []),
+    ...(Object.keys(settings.files).length > 0 ? ["files"] : []),
     ...(inputs.logins.length > 0 ? ["registries"] : []),
   ];
-  return profile.selectors.flatMap(({ namespace }): Verdicts => {
+  return profile.selectors.flatMap(({ namespace }): Diagnostics => {
     if (!hasWildcard(namespace)) return checkDnsLabel(pathTo("cluster.profiles", profile.name), "namespace", namespace);
     const wildcard = `the wildcard namespace "${namespace}"`;
     return [
@@ -108,7 +108,7 @@ export function checkNamespaces(
           `they cannot be put in every namespace that ${wildcard} may match. ${fix}`,
         );
       }),
-      ...existingInputs(form).map((field) => {
+      ...existingInputs(settings).map((field) => {
         const message = `must exist wherever ${wildcard} of profile "${profile.name}" matches, or no pod starts there.`;
         return findingOf(KUBERNETES_RULES.wildcardReference, `${fieldPath({ daemon })}.${field}`, message);
       }),

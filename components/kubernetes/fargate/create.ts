@@ -12,7 +12,7 @@ import { imageReference } from "../pod/images";
 import { createPodInputs, type PodInputs, pullSecretsOf } from "../pod/inputs";
 import type { ClusterWriter } from "../writer";
 import { hasWildcard } from "./cel";
-import type { SidecarForm } from "./plan";
+import type { SidecarSettings } from "./plan";
 import { type PodAdditions, renderPolicy } from "./policy";
 
 /** The two objects that inject a sidecar. */
@@ -24,7 +24,7 @@ export interface InjectionObjects {
 /** Puts what the sidecar reads in each named namespace, and only then starts to inject it. */
 export function createInjection(
   writer: ClusterWriter,
-  form: SidecarForm,
+  settings: SidecarSettings,
   inputs: PodInputs,
   selectors: readonly PodSelector[],
   transform: SidecarInjectorTransform,
@@ -36,22 +36,22 @@ export function createInjection(
   const hasInputs = Object.values(inputs).some((data) => Object.keys(data).length > 0);
   const namespaces = new Set(hasInputs ? selectors.map((it) => it.namespace).filter((it) => !hasWildcard(it)) : []);
   const dependsOn = [...namespaces].flatMap((namespace) => {
-    if (form.createNamespace !== false) writer.ensureNamespace(namespace, transform.namespace);
+    if (settings.createNamespace !== false) writer.ensureNamespace(namespace, transform.namespace);
     return createPodInputs(writer, inputs, { name, namespace, labels }, transform);
   });
 
-  const image = imageReference(writer, "image", form.image, transform);
-  const { container, volumes } = renderContainer(form, { daemonName, image, inputsName: name, isSidecar: true });
+  const image = imageReference(writer, "image", settings.image, transform);
+  const { container, volumes } = renderContainer(settings, { daemonName, image, inputsName: name, isSidecar: true });
   const additions: PodAdditions = {
     sidecar: applyOverride<PodAdditions["sidecar"]>(container, transform.container),
     volumes,
-    imagePullSecrets: pullSecretsOf(form, inputs, name),
-    labels: form.labels,
-    annotations: form.annotations,
-    shareProcessNamespace: form.shareProcessNamespace,
-    stopTimeout: form.stopTimeout,
+    imagePullSecrets: pullSecretsOf(settings, inputs, name),
+    labels: settings.labels,
+    annotations: settings.annotations,
+    shareProcessNamespace: settings.shareProcessNamespace,
+    stopTimeout: settings.stopTimeout,
   };
-  const injection = { daemonName, labelPrefix, selectors, needsService: form.mayReferTo.includes("service") };
+  const injection = { daemonName, labelPrefix, selectors, needsService: settings.mayReferTo.includes("service") };
   const spec = pulumi.output(additions).apply((resolved) => renderPolicy(injection, resolved));
   // The policy pack cannot read CEL.
   writer.scope.state({ injected: podContainerFacts(additions.sidecar, structureOf) });

@@ -1,14 +1,14 @@
+import type { Problem } from "../../base/problem";
 import { type CoverageRow, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { gapProblem, placeDaemon } from "../../daemon/placement";
-import type { Problem } from "../../rules/problem";
 import type { FargateCluster, PodSelector } from "../cluster";
-import { type AsPodForm, podForm } from "../pod/form";
+import { type AsPodSettings, podSettings } from "../pod/settings";
 import { SYSTEM_NAMESPACE } from "./policy";
 
 /** A daemon as a sidecar. It is the same in every profile. */
-export type SidecarForm = AsPodForm<DaemonForm<"eksFargate">>;
+export type SidecarSettings = AsPodSettings<EffectiveSettings<"eksFargate">>;
 
 /** A profile whose pods get the sidecar. */
 export interface InjectedProfile {
@@ -21,7 +21,7 @@ export interface InjectedProfile {
 /** What becomes of one daemon on the Fargate profiles of one cluster. */
 export interface SidecarPlan {
   /** Absent if no pod gets it. */
-  form?: SidecarForm;
+  settings?: SidecarSettings;
   profiles: InjectedProfile[];
   targets: Target[];
   coverage: CoverageRow[];
@@ -45,7 +45,7 @@ export function planSidecar(daemon: Daemon, cluster: FargateCluster): SidecarPla
     else if (selectors.length === 0) {
       plan.coverage.push(skippedRow(daemon, target, `pods in ${SYSTEM_NAMESPACE} never get a sidecar`));
     } else {
-      plan.form = podForm(placement.form);
+      plan.settings = podSettings(placement.settings);
       plan.profiles.push({ name, target, selectors });
       plan.coverage.push(coveredRow(daemon, target, "sidecar"));
     }

@@ -1,8 +1,8 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
+import { pathTo } from "../../base/problem";
 import { kubernetesSdk } from "../../core/sdks";
 import type { RbacRule } from "../../daemon/targets/kubernetes";
-import { pathTo } from "../../rules/problem";
 import type { NodeContainerTransform } from "../args";
 import type { BoundIdentity, KubernetesCluster } from "../cluster";
 import { compact } from "../pod/container";
@@ -22,8 +22,8 @@ export interface Account {
 }
 
 /** The name of the service account of `set`. */
-export function serviceAccountNameOf({ form, accountName }: PodSet): string {
-  return form.serviceAccount?.name ?? accountName;
+export function serviceAccountNameOf({ settings, accountName }: PodSet): string {
+  return settings.serviceAccount?.name ?? accountName;
 }
 
 function policyRule({ apiGroups, resources, ...rest }: RbacRule): k8s.types.input.rbac.v1.PolicyRule {
@@ -41,7 +41,7 @@ function createRoles(
   transform: NodeContainerTransform,
 ): pulumi.Resource[] {
   const { ClusterRole, ClusterRoleBinding, Role, RoleBinding } = kubernetesSdk().rbac.v1;
-  const { rules, namespaceRules, clusterRoles } = set.form.serviceAccount ?? {};
+  const { rules, namespaceRules, clusterRoles } = set.settings.serviceAccount ?? {};
   const { namespace, pool } = set;
   const subjects = [{ kind: "ServiceAccount", name: serviceAccountNameOf(set), namespace }];
   const bindClusterRole = (name: string, role: string, dependsOn: pulumi.Resource[]): pulumi.Resource =>
@@ -69,8 +69,8 @@ function createRoles(
 }
 
 function bindIdentity(writer: ClusterWriter, cluster: KubernetesCluster, set: PodSet): BoundIdentity | undefined {
-  const { namespace, form } = set;
-  if (form.statements.length === 0) return undefined;
+  const { namespace, settings } = set;
+  if (settings.statements.length === 0) return undefined;
   const serviceAccount = serviceAccountNameOf(set);
   const role = `${cluster.name}-${namespace}.${serviceAccount}`;
   return cluster.bindIdentity?.({
@@ -79,7 +79,7 @@ function bindIdentity(writer: ClusterWriter, cluster: KubernetesCluster, set: Po
     ...(cluster.formerNames && { aliases: writer.aliasesOf(role) }),
     namespace,
     serviceAccount,
-    statements: form.statements,
+    statements: settings.statements,
   });
 }
 
@@ -92,11 +92,11 @@ export function createAccount(
   transform: NodeContainerTransform,
 ): Account {
   const name = serviceAccountNameOf(set);
-  const settings = set.form.serviceAccount;
+  const wanted = set.settings.serviceAccount;
   const identity = bindIdentity(writer, cluster, set);
   const account: Account = { name, roleArn: identity?.roleArn, dependsOn: [...(identity?.dependsOn ?? [])] };
-  const annotations = { ...settings?.annotations, ...identity?.annotations } as ObjectMeta["labels"];
-  if (settings?.create !== false) {
+  const annotations = { ...wanted?.annotations, ...identity?.annotations } as ObjectMeta["labels"];
+  if (wanted?.create !== false) {
     const metadata = compact({ name, namespace: set.namespace, labels, annotations });
     const opts = { override: transform.serviceAccount, pool: set.pool };
     account.serviceAccount = writer.create(kubernetesSdk().core.v1.ServiceAccount, { metadata }, opts);

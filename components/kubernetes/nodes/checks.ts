@@ -1,12 +1,11 @@
-import type { Verdicts } from "../../core/checks";
+import { type Problem, pathTo } from "../../base/problem";
+import type { Diagnostics } from "../../base/rule";
+import { type Finding, findingOf } from "../../base/rule";
+import { suggestion } from "../../base/spelling";
+import { isUnknown } from "../../base/unknown";
 import type { Daemon } from "../../daemon/define";
 import { cannotExpress, gapProblem } from "../../daemon/placement";
 import type { KubernetesToleration, NodeRequirement, RbacRule } from "../../daemon/targets/kubernetes";
-import { KUBERNETES_RULES } from "../../rules/components/kubernetes";
-import { type Finding, findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
-import { suggestion } from "../../rules/spelling";
-import { isUnknown } from "../../rules/unknown";
 import { type KubernetesCluster, labelPrefixOf } from "../cluster";
 import {
   checkAnnotationKey,
@@ -16,17 +15,18 @@ import {
   checkSubdomain,
   cleanLabel,
 } from "../names";
-import { type CheckContext, checkPodForm, fieldPath, isKnownText, repeats } from "../pod/checks";
+import { type CheckContext, checkPodSettings, fieldPath, isKnownText, repeats } from "../pod/checks";
 import { fileVolumeNames, securityContextOf } from "../pod/container";
+import { KUBERNETES_RULES } from "../rules";
 import { checkConnection } from "../writer";
 import { serviceAccountNameOf } from "./account";
 import { tolerationsOf } from "./daemon-set";
-import type { Companion, NodeForm, TypedBind } from "./form";
 import { canShareAccount, type NodePlan, type PodSet } from "./plan";
+import type { Companion, NodeSettings, TypedBind } from "./settings";
 
 /** Checks the `clusters` argument. */
-export function checkClusters(clusters: readonly KubernetesCluster[]): Verdicts {
-  return clusters.flatMap((cluster, index): Verdicts => {
+export function checkClusters(clusters: readonly KubernetesCluster[]): Diagnostics {
+  return clusters.flatMap((cluster, index): Diagnostics => {
     const at = (field: string): string => pathTo("clusters", index, field);
     const earlier = clusters.slice(0, index);
     if (earlier.some(({ name }) => name === cluster.name)) {
@@ -44,23 +44,24 @@ export function checkClusters(clusters: readonly KubernetesCluster[]): Verdicts 
 }
 
 /** Checks the names that a plan has made, before any of them is used. */
-export function checkNames(daemon: Daemon, { sets, separatePools, baseNamespace }: NodePlan): Verdicts {
+export function checkNames(daemon: Daemon, { sets, separatePools, baseNamespace }: NodePlan): Diagnostics {
   const at = (...steps: string[]): string => fieldPath({ daemon }, ...steps);
   const accountOf = (set: PodSet): string => `${set.namespace}/${serviceAccountNameOf(set)}`;
   return [
     ...(sets.length > 0 ? checkDnsLabel(at("namespace"), "namespace", baseNamespace) : []),
     ...separatePools.flatMap((pool) => checkLabelValue(at("pools", pool), pool)),
-    ...sets.flatMap((set): Verdicts => {
+    ...sets.flatMap((set): Diagnostics => {
       const path = set.pool === undefined ? at("name") : at("pools", set.pool);
       const sharer = sets.find((other) => accountOf(other) === accountOf(set)) as PodSet;
       // Made-up names that collide are reported as a clash of names instead.
-      const isTorn = set.form.serviceAccount?.name && sharer !== set && !canShareAccount(set.form, sharer.form);
+      const isTorn =
+        set.settings.serviceAccount?.name && sharer !== set && !canShareAccount(set.settings, sharer.settings);
       const other = sharer.pool ? `pool "${sharer.pool}"` : "the base";
       const torn = `has other permissions than ${other}, but the same service account "${accountOf(set)}". Give it a serviceAccount.name of its own.`;
       return [
         ...checkSubdomain(path, "DaemonSet name", set.name),
         ...checkDnsLabel(at("namespace"), "namespace", set.namespace),
-        ...checkSubdomain(at("serviceAccount", "name"), "service account", set.form.serviceAccount?.name),
+        ...checkSubdomain(at("serviceAccount", "name"), "service account", set.settings.serviceAccount?.name),
         ...(isTorn ? [{ path, message: torn }] : []),
       ];
     }),
@@ -86,7 +87,7 @@ function requirementFault({ operator, values = [] }: NodeRequirement): string | 
   return values.length > 0 ? "takes no values. Remove them." : undefined;
 }
 
-function checkScheduling(form: NodeForm, context: CheckContext): Finding[] {
+function checkScheduling(settings: NodeSettings, context: CheckContext): Finding[] {
   const faults = (path: string, fault: string | undefined): Finding[] =>
     fault === undefined ? [] : [findingOf(KUBERNETES_RULES.scheduling, path, fault)];
   const label = (path: string, key: string | undefined, values: readonly unknown[]): Finding[] => [
@@ -94,20 +95,20 @@ function checkScheduling(form: NodeForm, context: CheckContext): Finding[] {
     ...values.flatMap((value) => checkLabelValue(path, value)),
   ];
   return [
-    ...tolerationsOf(form).flatMap((toleration, index) => {
+    ...tolerationsOf(settings).flatMap((toleration, index) => {
       const path = fieldPath(context, "tolerations", index);
       return [...faults(path, tolerationFault(toleration)), ...label(path, toleration.key, [toleration.value])];
     }),
-    ...(form.nodeRequirements ?? []).flatMap((requirement, index) => {
+    ...(settings.nodeRequirements ?? []).flatMap((requirement, index) => {
       const path = fieldPath(context, "nodeRequirements", index);
       const fault = requirementFault(requirement);
       const { key, operator, values = [] } = requirement;
       return [...faults(path, fault && `"${operator}" ${fault}`), ...label(path, key, values)];
     }),
-    ...Object.entries(form.nodeSelector ?? {}).flatMap(([key, value]) =>
+    ...Object.entries(settings.nodeSelector ?? {}).flatMap(([key, value]) =>
       label(fieldPath(context, "nodeSelector", key), key, [value]),
     ),
-    ...checkSubdomain(fieldPath(context, "priorityClassName"), "priority class", form.priorityClassName),
+    ...checkSubdomain(fieldPath(context, "priorityClassName"), "priority class", settings.priorityClassName),
   ];
 }
 
@@ -129,10 +130,10 @@ function checkBinds(context: CheckContext, path: string, binds: readonly TypedBi
   });
 }
 
-function checkCompanions(form: NodeForm, context: CheckContext): Verdicts {
-  const volumes = [...Object.keys(form.volumes), ...Object.values(fileVolumeNames(context.daemon.name))];
+function checkCompanions(settings: NodeSettings, context: CheckContext): Diagnostics {
+  const volumes = [...Object.keys(settings.volumes), ...Object.values(fileVolumeNames(context.daemon.name))];
   const companions = (["initContainers", "extraContainers"] as const).flatMap((field) =>
-    form[field].map((container, index) => ({ container, path: fieldPath(context, field, index) })),
+    settings[field].map((container, index) => ({ container, path: fieldPath(context, field, index) })),
   );
   const own = { container: { name: cleanLabel(context.daemon.name) }, path: "" };
   const strayMounts = ({ volumeMounts = [] }: Companion, path: string): Finding[] =>
@@ -146,7 +147,7 @@ function checkCompanions(form: NodeForm, context: CheckContext): Verdicts {
       const message = `"${container.name}" names another container of the pod. Rename it.`;
       return findingOf(KUBERNETES_RULES.name, `${path}.name`, message);
     }),
-    ...companions.flatMap(({ container, path }): Verdicts => {
+    ...companions.flatMap(({ container, path }): Diagnostics => {
       const security = container.securityContext;
       const privileged = isUnknown(security)
         ? security
@@ -166,52 +167,52 @@ function ruleFault({ apiGroups, resources, nonResourceURLs }: RbacRule, isNamesp
   return resources || apiGroups ? "has both resources and nonResourceURLs. Split it in two." : undefined;
 }
 
-function checkAccount(form: NodeForm, context: CheckContext, cluster: KubernetesCluster): Verdicts {
+function checkAccount(settings: NodeSettings, context: CheckContext, cluster: KubernetesCluster): Diagnostics {
   const at = (...steps: PropertyKey[]): string => fieldPath(context, "serviceAccount", ...steps);
-  const { serviceAccount: account = {} } = form;
-  const verdicts: (Finding | Problem)[] = [];
+  const { serviceAccount: account = {} } = settings;
+  const diagnostics: (Finding | Problem)[] = [];
   if (account.create === false && !account.name) {
-    verdicts.push({ path: at("name"), message: "is required with create: false. Name the existing account." });
+    diagnostics.push({ path: at("name"), message: "is required with create: false. Name the existing account." });
   }
   for (const field of ["rules", "namespaceRules"] as const) {
     for (const [index, rule] of (account[field] ?? []).entries()) {
       const fault = ruleFault(rule, field === "namespaceRules");
-      if (fault) verdicts.push(findingOf(KUBERNETES_RULES.rbac, at(field, index), fault));
+      if (fault) diagnostics.push(findingOf(KUBERNETES_RULES.rbac, at(field, index), fault));
     }
   }
-  verdicts.push(
+  diagnostics.push(
     ...Object.keys(account.annotations ?? {}).flatMap((key) => checkAnnotationKey(at("annotations", key), key)),
   );
-  if (form.statements.length > 0 && cluster.bindIdentity === undefined) {
+  if (settings.statements.length > 0 && cluster.bindIdentity === undefined) {
     const why = "the cluster cannot give a service account an IAM role. Give its description a bindIdentity.";
-    verdicts.push(cannotExpress(context.daemon, context.target, "statements", why));
+    diagnostics.push(cannotExpress(context.daemon, context.target, "statements", why));
   }
-  return verdicts;
+  return diagnostics;
 }
 
 /** Checks the pod of one DaemonSet. */
 export function checkPodSet(
   daemon: Daemon,
   cluster: KubernetesCluster,
-  { form, target }: Pick<PodSet, "form" | "target">,
-): Verdicts {
+  { settings, target }: Pick<PodSet, "settings" | "target">,
+): Diagnostics {
   const context: CheckContext = { daemon, target, labelPrefix: labelPrefixOf(cluster) };
   return [
-    ...checkPodForm(form, context),
-    ...checkScheduling(form, context),
-    ...checkBinds(context, fieldPath(context, "binds"), form.binds, securityContextOf(form).privileged),
-    ...checkCompanions(form, context),
-    ...checkAccount(form, context, cluster),
+    ...checkPodSettings(settings, context),
+    ...checkScheduling(settings, context),
+    ...checkBinds(context, fieldPath(context, "binds"), settings.binds, securityContextOf(settings).privileged),
+    ...checkCompanions(settings, context),
+    ...checkAccount(settings, context, cluster),
   ];
 }
 
 /** The paths in `hostPathTypes` that no DaemonSet binds. */
-export function unboundPaths(daemon: Daemon, forms: readonly NodeForm[]): Problem[] {
-  const bound = forms
-    .flatMap((form) => [form, ...form.initContainers, ...form.extraContainers])
+export function unboundPaths(daemon: Daemon, allSettings: readonly NodeSettings[]): Problem[] {
+  const bound = allSettings
+    .flatMap((settings) => [settings, ...settings.initContainers, ...settings.extraContainers])
     .flatMap((it) => it.binds);
-  return forms
-    .flatMap((form) => form.unboundPaths)
+  return allSettings
+    .flatMap((settings) => settings.unboundPaths)
     .filter((path) => !bound.some((bind) => bind.hostPath === path))
     .map((path) => ({
       path: fieldPath({ daemon }, "hostPathTypes", path),

@@ -9,8 +9,8 @@ import { checksums, createPodInputs, podInputs, pullSecretsOf } from "../pod/inp
 import { ClusterWriter } from "../writer";
 import { type Account, createAccount, serviceAccountNameOf } from "./account";
 import { ownerLabels, renderDaemonSet } from "./daemon-set";
-import { imagesOf } from "./form";
 import { imageRoleOf, type NodePlan } from "./plan";
+import { imagesOf } from "./settings";
 
 /** What a `NodeContainer` has made for one cluster. */
 export interface NodeContainerChildren {
@@ -48,21 +48,21 @@ export function createNodes(
   const beforeBase: pulumi.Resource[] = [];
   const poolsFirst = [...sets].sort((a, b) => Number(a.pool === undefined) - Number(b.pool === undefined));
   const daemonSets = poolsFirst.map((set) => {
-    const { form, name, namespace, pool } = set;
-    if (form.createNamespace !== false) writer.ensureNamespace(namespace, transform.namespace);
+    const { settings, name, namespace, pool } = set;
+    if (settings.createNamespace !== false) writer.ensureNamespace(namespace, transform.namespace);
     const image = once(images, set.imageRole, () =>
-      imageReference(writer, set.imageRole, form.image, transform, imageRoles),
+      imageReference(writer, set.imageRole, settings.image, transform, imageRoles),
     );
     const account = once(accounts, `${namespace}/${serviceAccountNameOf(set)}`, () =>
       createAccount(writer, cluster, set, labels, transform),
     );
-    const inputs = podInputs(form, loginsFor(cluster, form, imagesOf(form)));
+    const inputs = podInputs(settings, loginsFor(cluster, settings, imagesOf(settings)));
     const inputObjects = createPodInputs(writer, inputs, { name, namespace, labels }, transform, pool);
     const wiring = {
       daemonName,
       image,
       serviceAccountName: account.name,
-      imagePullSecrets: pullSecretsOf(form, inputs, name),
+      imagePullSecrets: pullSecretsOf(settings, inputs, name),
       annotations: {
         ...checksums(inputs, prefix, writer.roleOf(set)),
         ...(account.roleArn !== undefined && { [`${prefix}/role-arn`]: account.roleArn }),
@@ -76,7 +76,7 @@ export function createNodes(
       pool,
     });
     // Pods that are waited for cannot become ready until the base has let go.
-    beforeBase.push(...(form.waitForRollout ? dependsOn : [made]));
+    beforeBase.push(...(settings.waitForRollout ? dependsOn : [made]));
     return [pool, made] as const;
   });
   return {

@@ -8,8 +8,8 @@ import { cleanName } from "../names";
 import { compact, type PodParts, renderContainer } from "../pod/container";
 import { withoutWaitForReadiness } from "../readiness";
 import type { ObjectMeta } from "../writer";
-import type { Companion, NodeForm, TypedBind } from "./form";
 import type { NodePlan, PodSet } from "./plan";
+import type { Companion, NodeSettings, TypedBind } from "./settings";
 
 const OS_LABEL = "kubernetes.io/os";
 const PROPAGATIONS: Record<NonNullable<TypedBind["propagation"]>, string> = {
@@ -31,25 +31,28 @@ export function ownerLabels(prefix: string, daemonName: string): Record<string, 
 }
 
 /** What a node must be for the pod of `set`. No node meets this for two sets of one plan. */
-export function nodeRequirements({ cluster, separatePools }: NodePlan, { pool, form }: PodSet): NodeRequirement[] {
+export function nodeRequirements({ cluster, separatePools }: NodePlan, { pool, settings }: PodSet): NodeRequirement[] {
   const key = poolLabelOf(cluster);
-  const own = form.nodeRequirements ?? [];
+  const own = settings.nodeRequirements ?? [];
   const requirements: NodeRequirement[] = [];
   if (pool !== undefined) requirements.push({ key, operator: "In", values: [pool] });
-  if (pool === undefined && form.requirePoolLabel) requirements.push({ key, operator: "Exists" });
+  if (pool === undefined && settings.requirePoolLabel) requirements.push({ key, operator: "Exists" });
   if (pool === undefined && separatePools.length > 0)
     requirements.push({ key, operator: "NotIn", values: separatePools });
   // A pod that tolerates every taint would otherwise be pending on each Fargate node for ever.
   requirements.push({ key: "eks.amazonaws.com/compute-type", operator: "NotIn", values: ["fargate"] });
-  if (!Object.hasOwn(form.nodeSelector ?? {}, OS_LABEL) && !own.some((requirement) => requirement.key === OS_LABEL)) {
+  if (
+    !Object.hasOwn(settings.nodeSelector ?? {}, OS_LABEL) &&
+    !own.some((requirement) => requirement.key === OS_LABEL)
+  ) {
     requirements.push({ key: OS_LABEL, operator: "NotIn", values: ["windows"] });
   }
   return [...requirements, ...own];
 }
 
 /** The pod's tolerations, each with its operator. */
-export function tolerationsOf(form: NodeForm): KubernetesToleration[] {
-  return (form.tolerations ?? [{}]).map((toleration) => ({
+export function tolerationsOf(settings: NodeSettings): KubernetesToleration[] {
+  return (settings.tolerations ?? [{}]).map((toleration) => ({
     ...toleration,
     operator: toleration.operator ?? (toleration.value === undefined ? "Exists" : "Equal"),
   }));
@@ -77,11 +80,11 @@ function affinityOf(plan: NodePlan, set: PodSet, siblingLabels: Record<string, s
 
 /** The pod's containers. The daemon's bind `i` is `volume-<i>`, and the others reuse those volumes or follow them. */
 function containersOf(
-  form: NodeForm,
+  settings: NodeSettings,
   { container, volumes }: PodParts,
   override: NodeContainerTransform["container"],
 ): Pick<core.v1.PodSpec, "containers" | "initContainers" | "volumes"> {
-  const sources = [...form.binds];
+  const sources = [...settings.binds];
   const mount = ({ containerPath, readOnly, propagation }: TypedBind, index: number): core.v1.VolumeMount =>
     compact({
       name: `volume-${index}`,
@@ -95,10 +98,13 @@ function containersOf(
   };
   const companion = ({ binds, volumeMounts = [], image, ...native }: Companion): core.v1.Container =>
     compact({ ...native, image: image ?? container.image, volumeMounts: [...binds.map(sharedMount), ...volumeMounts] });
-  const own = compact({ ...container, volumeMounts: [...form.binds.map(mount), ...(container.volumeMounts ?? [])] });
+  const own = compact({
+    ...container,
+    volumeMounts: [...settings.binds.map(mount), ...(container.volumeMounts ?? [])],
+  });
   return {
-    containers: [applyOverride<core.v1.Container>(own, override), ...form.extraContainers.map(companion)],
-    initContainers: form.initContainers.map(companion),
+    containers: [applyOverride<core.v1.Container>(own, override), ...settings.extraContainers.map(companion)],
+    initContainers: settings.initContainers.map(companion),
     volumes: [
       ...sources.map(({ hostPath, type }, index) => ({
         name: `volume-${index}`,
@@ -109,7 +115,7 @@ function containersOf(
   };
 }
 
-function mountsToken({ serviceAccount = {} }: NodeForm): boolean {
+function mountsToken({ serviceAccount = {} }: NodeSettings): boolean {
   const { mountToken, name, rules, namespaceRules, clusterRoles } = serviceAccount;
   return mountToken ?? Boolean(name || rules?.length || namespaceRules?.length || clusterRoles?.length);
 }
@@ -131,36 +137,36 @@ export function renderDaemonSet(
   { daemonName, image, serviceAccountName, imagePullSecrets, annotations }: PodWiring,
   override?: NodeContainerTransform["container"],
 ): { metadata: ObjectMeta; spec: apps.v1.DaemonSetSpec } {
-  const { form, name, namespace } = set;
+  const { settings, name, namespace } = set;
   const prefix = labelPrefixOf(plan.cluster);
   const daemonLabel = { [`${prefix}/node-container-name`]: cleanName(daemonName) };
   const matchLabels = { ...daemonLabel, [`${prefix}/node-container-pool`]: cleanName(set.pool ?? "") };
   // A daemon of the same name in another namespace, such as another stack's, may share the nodes.
   const siblingLabels = { ...daemonLabel, [`${prefix}/node-container-home`]: plan.baseNamespace };
   const labels = {
-    ...form.labels,
+    ...settings.labels,
     ...ownerLabels(prefix, daemonName),
     ...siblingLabels,
     ...matchLabels,
     [`${prefix}/is-node-container`]: "true",
   };
-  const parts = renderContainer(form, { daemonName, image, inputsName: name, isSidecar: false });
+  const parts = renderContainer(settings, { daemonName, image, inputsName: name, isSidecar: false });
   const pod = compact<core.v1.PodSpec>({
-    ...containersOf(form, parts, override),
+    ...containersOf(settings, parts, override),
     affinity: affinityOf(plan, set, siblingLabels),
-    nodeSelector: form.nodeSelector as Record<string, string> | undefined,
-    tolerations: tolerationsOf(form),
+    nodeSelector: settings.nodeSelector as Record<string, string> | undefined,
+    tolerations: tolerationsOf(settings),
     serviceAccountName,
-    automountServiceAccountToken: mountsToken(form),
+    automountServiceAccountToken: mountsToken(settings),
     enableServiceLinks: false,
     imagePullSecrets,
-    hostNetwork: form.hostNetwork || undefined,
-    hostPID: form.hostPid || undefined,
-    dnsPolicy: form.dnsPolicy ?? (form.hostNetwork ? "ClusterFirstWithHostNet" : "ClusterFirst"),
-    priorityClassName: form.priorityClassName,
-    runtimeClassName: form.runtimeClassName,
-    securityContext: form.podSecurityContext,
-    terminationGracePeriodSeconds: form.stopTimeout,
+    hostNetwork: settings.hostNetwork || undefined,
+    hostPID: settings.hostPid || undefined,
+    dnsPolicy: settings.dnsPolicy ?? (settings.hostNetwork ? "ClusterFirstWithHostNet" : "ClusterFirst"),
+    priorityClassName: settings.priorityClassName,
+    runtimeClassName: settings.runtimeClassName,
+    securityContext: settings.podSecurityContext,
+    terminationGracePeriodSeconds: settings.stopTimeout,
     restartPolicy: "Always",
   });
   return {
@@ -169,13 +175,13 @@ export function renderDaemonSet(
       name,
       namespace,
       labels,
-      annotations: form.waitForRollout ? undefined : withoutWaitForReadiness("DaemonSet"),
+      annotations: settings.waitForRollout ? undefined : withoutWaitForReadiness("DaemonSet"),
     }),
     spec: compact({
       selector: { matchLabels },
-      updateStrategy: { type: "RollingUpdate", rollingUpdate: { maxUnavailable: form.maxUnavailable ?? "20%" } },
-      minReadySeconds: form.minReadySeconds || undefined,
-      template: { metadata: compact({ labels, annotations: { ...form.annotations, ...annotations } }), spec: pod },
+      updateStrategy: { type: "RollingUpdate", rollingUpdate: { maxUnavailable: settings.maxUnavailable ?? "20%" } },
+      minReadySeconds: settings.minReadySeconds || undefined,
+      template: { metadata: compact({ labels, annotations: { ...settings.annotations, ...annotations } }), spec: pod },
     }),
   };
 }

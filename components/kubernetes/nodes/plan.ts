@@ -1,15 +1,15 @@
+import { mapLeaves } from "../../base/merge";
+import type { Problem } from "../../base/problem";
+import { isDeferred } from "../../base/unknown";
 import { canonicalJson } from "../../core/json";
 import { type CoverageRow, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import { type Placement, placeDaemon, settingsOn } from "../../daemon/placement";
 import { referencesOf } from "../../daemon/references";
 import type { KubernetesSettings } from "../../daemon/targets/kubernetes";
-import { mapLeaves } from "../../rules/merge";
-import type { Problem } from "../../rules/problem";
-import { isDeferred } from "../../rules/unknown";
 import type { KubernetesCluster } from "../cluster";
 import { cleanLabel, cleanName } from "../names";
-import { type NodeForm, nodeForm } from "./form";
+import { type NodeSettings, nodeSettings } from "./settings";
 
 /** One DaemonSet to be. */
 export interface PodSet {
@@ -21,7 +21,7 @@ export interface PodSet {
   pools: string[];
   /** The target that messages name. */
   target: Target<"kubernetes">;
-  form: NodeForm;
+  settings: NodeSettings;
   /** Names its roles, and its service account unless the user does. Sets with equal permissions share one. */
   accountName: string;
   /** The role of the children that publish its image. Sets with the base's image share them. */
@@ -54,18 +54,18 @@ function areSame(one: unknown, other: unknown): boolean {
   return canonicalJson(mapLeaves([one], numbered)) === canonicalJson(mapLeaves([other], numbered));
 }
 
-const refersToPool = (settings: object): boolean => referencesOf(settings).some(({ name }) => name === "pool");
+const refersToPool = (merged: object): boolean => referencesOf(merged).some(({ name }) => name === "pool");
 
 /** The pools whose override says anything about Kubernetes. */
 function overriddenPools(daemon: Daemon): string[] {
   return Object.entries(daemon.pools ?? {})
-    .filter(([, { on, ...settings }]) => !on || on.kubernetes || Object.keys(settings).length > 0)
+    .filter(([, { on, ...merged }]) => !on || on.kubernetes || Object.keys(merged).length > 0)
     .map(([pool]) => pool);
 }
 
-function namespaceOf(settings: KubernetesSettings, cluster: KubernetesCluster, pool?: string): string {
-  const named = settings.namespace ?? cluster.namespace;
-  if (!(settings.poolNamespaces ?? cluster.poolNamespaces)) return named ?? "default";
+function namespaceOf(merged: KubernetesSettings, cluster: KubernetesCluster, pool?: string): string {
+  const named = merged.namespace ?? cluster.namespace;
+  if (!(merged.poolNamespaces ?? cluster.poolNamespaces)) return named ?? "default";
   return `${named ?? "longshore"}${pool === undefined ? "" : `-${cleanLabel(pool)}`}`;
 }
 
@@ -89,22 +89,22 @@ function podSet(
   daemon: Daemon,
   cluster: KubernetesCluster,
   base: KubernetesSettings,
-  { target, form, pools }: Pick<PodSet, "target" | "form" | "pools">,
+  { target, settings, pools }: Pick<PodSet, "target" | "settings" | "pools">,
 ): PodSet {
   const { pool } = target;
-  const settings: KubernetesSettings = settingsOn(daemon, target);
+  const merged: KubernetesSettings = settingsOn(daemon, target);
   const stem = `node-container-${cleanName(daemon.name)}`;
   const name = pool === undefined ? `${stem}-all` : `${stem}-pool-${cleanName(pool)}`;
   const isBase = pool === undefined;
   return {
     name,
-    namespace: namespaceOf(settings, cluster, pool),
+    namespace: namespaceOf(merged, cluster, pool),
     pool,
     pools,
     target,
-    form,
-    accountName: isBase || canShareAccount(settings, base) ? stem : name,
-    imageRole: imageRoleOf(isBase || canShare({ image: settings.image }, { image: base.image }) ? undefined : pool),
+    settings,
+    accountName: isBase || canShareAccount(merged, base) ? stem : name,
+    imageRole: imageRoleOf(isBase || canShare({ image: merged.image }, { image: base.image }) ? undefined : pool),
   };
 }
 
@@ -142,7 +142,9 @@ export function planNodes(daemon: Daemon, cluster: KubernetesCluster): NodePlan 
   const add = (placement: Placement<"kubernetes">, target: Target<"kubernetes">, served: string[]): void => {
     if (placement.outcome === "gap") plan.problems.push(...placement.problems);
     if (placement.outcome !== "run") return;
-    plan.sets.push(podSet(daemon, cluster, base, { target, form: nodeForm(placement.form), pools: served }));
+    plan.sets.push(
+      podSet(daemon, cluster, base, { target, settings: nodeSettings(placement.settings), pools: served }),
+    );
   };
   add(basePlacement, baseTarget, basePools);
   for (const [pool, placement] of placements) add(placement, poolTarget(pool), [pool]);

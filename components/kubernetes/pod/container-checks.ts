@@ -1,11 +1,12 @@
 // Faults that the API server finds in a container. It sees a sidecar only inside an application's pod, which it then
 // refuses, long after the update has succeeded.
-import { KUBERNETES_RULES } from "../../rules/components/kubernetes";
-import { type Finding, findingOf } from "../../rules/finding";
-import { type Problem, pathTo } from "../../rules/problem";
-import { isPlainObject, isUnknown } from "../../rules/unknown";
+
+import { type Problem, pathTo } from "../../base/problem";
+import { type Finding, findingOf } from "../../base/rule";
+import { isPlainObject, isUnknown } from "../../base/unknown";
+import { KUBERNETES_RULES } from "../rules";
 import { resourcesOf } from "./container";
-import type { PodForm } from "./form";
+import type { PodSettings } from "./settings";
 
 const QUANTITY = /^\+?(\d+\.?\d*|\.\d+)(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d+))?$/;
 const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
@@ -21,8 +22,8 @@ function amountOf(quantity: unknown): number {
   return Number((Number(digits) * 10 ** power * 1024 ** BINARY_SUFFIXES.indexOf(binary)).toPrecision(14));
 }
 
-function resourceProblems(form: PodForm, at: string): Problem[] {
-  const { requests = {}, limits = {} } = resourcesOf(form) as Record<string, Record<string, unknown> | undefined>;
+function resourceProblems(settings: PodSettings, at: string): Problem[] {
+  const { requests = {}, limits = {} } = resourcesOf(settings) as Record<string, Record<string, unknown> | undefined>;
   const malformed = Object.entries({ requests, limits }).flatMap(([side, quantities]) =>
     Object.entries(quantities)
       .filter(([, quantity]) => !isUnknown(quantity) && Number.isNaN(amountOf(quantity)))
@@ -44,7 +45,7 @@ function resourceProblems(form: PodForm, at: string): Problem[] {
   });
 }
 
-function probeProblems({ probes }: PodForm, at: string): Problem[] {
+function probeProblems({ probes }: PodSettings, at: string): Problem[] {
   return Object.entries(probes ?? {}).flatMap(([kind, probe]) => {
     if (!isPlainObject(probe)) return [];
     const path = pathTo(at, "probes", kind);
@@ -60,7 +61,7 @@ function probeProblems({ probes }: PodForm, at: string): Problem[] {
   });
 }
 
-function subPathProblems({ volumes }: PodForm, at: string): Problem[] {
+function subPathProblems({ volumes }: PodSettings, at: string): Problem[] {
   return Object.entries(volumes)
     .filter(([, { subPath }]) => typeof subPath === "string" && /^\/|(^|\/)\.\.(\/|$)/.test(subPath))
     .map(([name, { subPath }]) => ({
@@ -70,10 +71,10 @@ function subPathProblems({ volumes }: PodForm, at: string): Problem[] {
 }
 
 /** Checks the container's resources, probes and sub-paths. `at` is the daemon's path. */
-export function checkContainer(form: PodForm, at: string): Finding[] {
+export function checkContainer(settings: PodSettings, at: string): Finding[] {
   return [
-    ...resourceProblems(form, at).map(({ path, message }) => findingOf(KUBERNETES_RULES.resources, path, message)),
-    ...probeProblems(form, at).map(({ path, message }) => findingOf(KUBERNETES_RULES.probe, path, message)),
-    ...subPathProblems(form, at).map(({ path, message }) => findingOf(KUBERNETES_RULES.volume, path, message)),
+    ...resourceProblems(settings, at).map(({ path, message }) => findingOf(KUBERNETES_RULES.resources, path, message)),
+    ...probeProblems(settings, at).map(({ path, message }) => findingOf(KUBERNETES_RULES.probe, path, message)),
+    ...subPathProblems(settings, at).map(({ path, message }) => findingOf(KUBERNETES_RULES.volume, path, message)),
   ];
 }

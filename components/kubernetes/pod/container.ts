@@ -1,11 +1,11 @@
 import type { core } from "@pulumi/kubernetes/types/input";
 import type * as pulumi from "@pulumi/pulumi";
-import type { FormHealthCheck } from "../../daemon/form";
-import { merge } from "../../rules/merge";
-import { isPlainObject } from "../../rules/unknown";
+import { merge } from "../../base/merge";
+import { isPlainObject } from "../../base/unknown";
+import type { EffectiveHealthCheck } from "../../daemon/effective-settings";
 import { cleanLabel, dataKey, suffixed } from "../names";
 import { inExpansionOrder } from "./expansion";
-import type { PodForm } from "./form";
+import type { PodSettings } from "./settings";
 import { markOf, POD_VARIABLES, podText } from "./text";
 
 const CPU_UNITS_PER_CORE = 1024;
@@ -31,25 +31,30 @@ function memoryQuantity(mib: number | undefined): string | undefined {
 }
 
 /** The container's requests and limits. */
-export function resourcesOf(form: PodForm): core.v1.ResourceRequirements {
-  const requests = { cpu: cpuQuantity(form.cpu), memory: memoryQuantity(form.memoryReservation ?? form.memory) };
+export function resourcesOf(settings: PodSettings): core.v1.ResourceRequirements {
+  const requests = {
+    cpu: cpuQuantity(settings.cpu),
+    memory: memoryQuantity(settings.memoryReservation ?? settings.memory),
+  };
   return compact({
-    requests: compact(merge(requests, form.resources?.requests) as Record<string, string>),
-    limits: compact(merge({ memory: memoryQuantity(form.memory) }, form.resources?.limits) as Record<string, string>),
+    requests: compact(merge(requests, settings.resources?.requests) as Record<string, string>),
+    limits: compact(
+      merge({ memory: memoryQuantity(settings.memory) }, settings.resources?.limits) as Record<string, string>,
+    ),
   });
 }
 
 /** The container's security context. `user` is numeric, or has been refused. */
-export function securityContextOf(form: PodForm): core.v1.SecurityContext {
-  const [runAsUser, runAsGroup] = typeof form.user === "string" ? form.user.split(":").map(idOf) : [];
+export function securityContextOf(settings: PodSettings): core.v1.SecurityContext {
+  const [runAsUser, runAsGroup] = typeof settings.user === "string" ? settings.user.split(":").map(idOf) : [];
   const own = compact({
-    privileged: form.privileged || undefined,
-    readOnlyRootFilesystem: form.readOnlyRootFilesystem || undefined,
-    capabilities: compact(form.capabilities),
+    privileged: settings.privileged || undefined,
+    readOnlyRootFilesystem: settings.readOnlyRootFilesystem || undefined,
+    capabilities: compact(settings.capabilities),
     runAsUser,
     runAsGroup,
   });
-  return merge(own, form.securityContext) as core.v1.SecurityContext;
+  return merge(own, settings.securityContext) as core.v1.SecurityContext;
 }
 
 /** The number of a user or group. Only `root` has the same one in every image. */
@@ -59,21 +64,21 @@ export function idOf(name: string): number | undefined {
 }
 
 function probeOf(
-  { command: [kind, ...words], interval, timeout, retries }: FormHealthCheck,
-  form: PodForm,
+  { command: [kind, ...words], interval, timeout, retries }: EffectiveHealthCheck,
+  settings: PodSettings,
 ): core.v1.Probe {
   const command = kind === "CMD-SHELL" ? ["/bin/sh", "-c", ...words] : words;
   return compact<core.v1.Probe>({
-    exec: { command: command.map((word) => podText(word, form)) },
+    exec: { command: command.map((word) => podText(word, settings)) },
     periodSeconds: interval,
     timeoutSeconds: timeout,
     failureThreshold: retries || undefined,
   });
 }
 
-function probesOf(form: PodForm, isSidecar: boolean): Partial<core.v1.Container> {
-  const { healthCheck, probes } = form;
-  const check = healthCheck && probeOf(healthCheck, form);
+function probesOf(settings: PodSettings, isSidecar: boolean): Partial<core.v1.Container> {
+  const { healthCheck, probes } = settings;
+  const check = healthCheck && probeOf(healthCheck, settings);
   const liveness = check && compact({ ...check, initialDelaySeconds: healthCheck.startPeriod || undefined });
   return {
     livenessProbe: probes?.liveness ?? liveness,
@@ -86,24 +91,24 @@ function probesOf(form: PodForm, isSidecar: boolean): Partial<core.v1.Container>
 const fromField = (fieldPath: string): core.v1.EnvVarSource => ({ fieldRef: { fieldPath } });
 
 /** Plain values come last, because Kubernetes expands only variables that are listed earlier. */
-function variablesOf(form: PodForm, secretName: string): pulumi.Input<core.v1.EnvVar[]> {
+function variablesOf(settings: PodSettings, secretName: string): pulumi.Input<core.v1.EnvVar[]> {
   const nodeName = fromField("spec.nodeName");
   const sourced = [
-    ...(form.mayReferTo.includes("node") ? [{ name: POD_VARIABLES.node, valueFrom: nodeName }] : []),
-    ...Object.entries(form.environmentFrom).map(([name, source]) => ({
+    ...(settings.mayReferTo.includes("node") ? [{ name: POD_VARIABLES.node, valueFrom: nodeName }] : []),
+    ...Object.entries(settings.environmentFrom).map(([name, source]) => ({
       name,
       valueFrom: typeof source === "string" ? fromField(source) : source,
     })),
-    ...Object.entries(form.secrets).map(([name, secret]) => ({
+    ...Object.entries(settings.secrets).map(([name, secret]) => ({
       name,
       valueFrom: { secretKeyRef: secret.kubernetes ?? { name: secretName, key: dataKey(name) } },
     })),
   ];
-  const plain = Object.entries(form.environment).map(([name, value]) =>
-    value === markOf("node") ? { name, valueFrom: nodeName } : { name, value: podText(value, form) },
+  const plain = Object.entries(settings.environment).map(([name, value]) =>
+    value === markOf("node") ? { name, valueFrom: nodeName } : { name, value: podText(value, settings) },
   );
   const all = [...sourced, ...plain];
-  return form.expandVariables ? inExpansionOrder(all) : all;
+  return settings.expandVariables ? inExpansionOrder(all) : all;
 }
 
 /** A container with the volumes that it mounts. */
@@ -118,17 +123,17 @@ export function fileVolumeNames(daemonName: string): { open: string; secret: str
 }
 
 function storageOf(
-  form: PodForm,
+  settings: PodSettings,
   daemonName: string,
   inputsName: string,
 ): { volumes: PodParts["volumes"]; mounts: core.v1.VolumeMount[] } {
   const names = fileVolumeNames(daemonName);
-  const paths = Object.keys(form.files);
-  const own = Object.entries(form.volumes);
+  const paths = Object.keys(settings.files);
+  const own = Object.entries(settings.volumes);
   const volumes: PodParts["volumes"] = own.map(([name, { source }]) => ({ name, ...source }));
-  if (paths.some((path) => !form.secretFiles[path]))
+  if (paths.some((path) => !settings.secretFiles[path]))
     volumes.push({ name: names.open, configMap: { name: inputsName } });
-  if (paths.some((path) => form.secretFiles[path])) {
+  if (paths.some((path) => settings.secretFiles[path])) {
     volumes.push({ name: names.secret, secret: { secretName: inputsName } });
   }
   const mounts: core.v1.VolumeMount[] = [
@@ -137,7 +142,7 @@ function storageOf(
     ),
     // One by one, so that a file hides nothing else in its directory.
     ...paths.map((mountPath) => ({
-      name: form.secretFiles[mountPath] ? names.secret : names.open,
+      name: settings.secretFiles[mountPath] ? names.secret : names.open,
       mountPath,
       subPath: dataKey(mountPath),
       readOnly: true,
@@ -156,21 +161,21 @@ export interface ContainerContext {
 }
 
 /** The daemon's own container, without its binds. */
-export function renderContainer(form: PodForm, context: ContainerContext): PodParts {
-  const { volumes, mounts } = storageOf(form, context.daemonName, context.inputsName);
+export function renderContainer(settings: PodSettings, context: ContainerContext): PodParts {
+  const { volumes, mounts } = storageOf(settings, context.daemonName, context.inputsName);
   const container = compact({
-    ...probesOf(form, context.isSidecar),
+    ...probesOf(settings, context.isSidecar),
     name: cleanLabel(context.daemonName),
     image: context.image,
-    imagePullPolicy: form.imagePullPolicy,
-    command: form.entryPoint?.map((word) => podText(word, form)),
-    args: form.command?.map((word) => podText(word, form)),
-    workingDir: form.workingDirectory,
-    tty: form.tty || undefined,
-    env: variablesOf(form, context.inputsName),
-    ports: form.ports.map((port) => compact({ ...port, protocol: port.protocol.toUpperCase() })),
-    resources: resourcesOf(form),
-    securityContext: securityContextOf(form),
+    imagePullPolicy: settings.imagePullPolicy,
+    command: settings.entryPoint?.map((word) => podText(word, settings)),
+    args: settings.command?.map((word) => podText(word, settings)),
+    workingDir: settings.workingDirectory,
+    tty: settings.tty || undefined,
+    env: variablesOf(settings, context.inputsName),
+    ports: settings.ports.map((port) => compact({ ...port, protocol: port.protocol.toUpperCase() })),
+    resources: resourcesOf(settings),
+    securityContext: securityContextOf(settings),
     volumeMounts: mounts,
     restartPolicy: context.isSidecar ? "Always" : undefined,
   });

@@ -1,12 +1,12 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { Problem } from "../../base/problem";
 import type { Daemon } from "../../daemon/define";
 import type { RegistryLogin } from "../../daemon/targets/kubernetes";
 import { type ImageTransform, isTarImage, publishImage } from "../../registry/image";
-import type { Problem } from "../../rules/problem";
 import type { KubernetesConnection } from "../cluster";
 import type { ClusterWriter } from "../writer";
 import { fieldPath } from "./checks";
-import type { PodForm } from "./form";
+import type { PodSettings } from "./settings";
 
 const DOCKER_HUB = "docker.io";
 
@@ -25,20 +25,24 @@ function mayComeFrom(image: unknown, registry: string): boolean {
 /** The logins that a pod with these images needs. */
 export function loginsFor(
   cluster: KubernetesConnection,
-  form: PodForm,
+  settings: PodSettings,
   images: readonly unknown[],
 ): [registry: string, login: RegistryLogin][] {
   // Nodes pull from ECR with their own role.
   const pulled = images.filter((image) => !isTarImage(image) || cluster.publishImage);
-  return Object.entries({ ...cluster.registries, ...form.registries })
+  return Object.entries({ ...cluster.registries, ...settings.registries })
     .filter(([registry]) => pulled.some((image) => mayComeFrom(image, registry)))
     .sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
 /** The daemon's own logins that none of its `images` uses. A cluster's logins are for any daemon. */
-export function unusedLogins(daemon: Daemon, forms: readonly PodForm[], images: readonly unknown[]): Problem[] {
-  return forms
-    .flatMap((form) => Object.keys(form.registries))
+export function unusedLogins(
+  daemon: Daemon,
+  allSettings: readonly PodSettings[],
+  images: readonly unknown[],
+): Problem[] {
+  return allSettings
+    .flatMap((settings) => Object.keys(settings.registries))
     .filter((registry) => !images.some((image) => mayComeFrom(image, registry)))
     .map((registry) => ({
       path: fieldPath({ daemon }, "registries", registry),
@@ -50,7 +54,7 @@ export function unusedLogins(daemon: Daemon, forms: readonly PodForm[], images: 
 export function imageReference(
   writer: ClusterWriter,
   role: string,
-  image: PodForm["image"],
+  image: PodSettings["image"],
   transform: ImageTransform,
   formerRoles: readonly string[] = [],
 ): pulumi.Input<string> {

@@ -7,7 +7,7 @@ import type { RegistryLogin } from "../../daemon/targets/kubernetes";
 import type { PodInputsTransform } from "../args";
 import { cleanName, dataKey } from "../names";
 import type { ClusterWriter, ObjectMeta } from "../writer";
-import type { PodForm } from "./form";
+import type { PodSettings } from "./settings";
 
 type Data = Record<string, pulumi.Input<string>>;
 
@@ -19,12 +19,12 @@ export interface PodInputs {
 }
 
 /** Sorts a form's files and secret values into its ConfigMap and its Secret. */
-export function podInputs(form: PodForm, logins: PodInputs["logins"]): PodInputs {
+export function podInputs(settings: PodSettings, logins: PodInputs["logins"]): PodInputs {
   const inputs: PodInputs = { config: {}, secret: {}, logins };
-  for (const [path, content] of Object.entries(form.files)) {
-    inputs[form.secretFiles[path] ? "secret" : "config"][dataKey(path)] = content;
+  for (const [path, content] of Object.entries(settings.files)) {
+    inputs[settings.secretFiles[path] ? "secret" : "config"][dataKey(path)] = content;
   }
-  for (const [name, { value, kubernetes }] of Object.entries(form.secrets)) {
+  for (const [name, { value, kubernetes }] of Object.entries(settings.secrets)) {
     if (kubernetes === undefined && value !== undefined) inputs.secret[dataKey(name)] = value;
   }
   return inputs;
@@ -35,9 +35,13 @@ const base64 = (text: string): string => Buffer.from(text).toString("base64");
 const pullSecretName = (name: string, registry: string): string => `${name}-registry-${cleanName(registry)}`;
 
 /** The pull secrets of a pod whose inputs are called `name`. */
-export function pullSecretsOf(form: PodForm, inputs: PodInputs, name: string): { name: pulumi.Input<string> }[] {
+export function pullSecretsOf(
+  settings: PodSettings,
+  inputs: PodInputs,
+  name: string,
+): { name: pulumi.Input<string> }[] {
   const made = inputs.logins.map(([registry]) => pullSecretName(name, registry));
-  return [...made, ...(form.imagePullSecrets ?? [])].map((secretName) => ({ name: secretName }));
+  return [...made, ...(settings.imagePullSecrets ?? [])].map((secretName) => ({ name: secretName }));
 }
 
 /** Pod annotations that change with the inputs, and so replace the pods. `salt` names the place. */

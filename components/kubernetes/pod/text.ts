@@ -7,7 +7,7 @@ import type { Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import { gapProblem } from "../../daemon/placement";
 import { referencesOf } from "../../daemon/references";
-import type { PodForm } from "./form";
+import type { PodSettings } from "./settings";
 
 /** The references that have no value until a pod starts, with the variables that carry them. */
 export const POD_VARIABLES = { node: "LONGSHORE_NODE", service: "LONGSHORE_SERVICE" } as const;
@@ -26,8 +26,11 @@ function expandable(text: string, keepsText: boolean): string {
 }
 
 /** `text` as Kubernetes must be given it for the container to get it as written. Plain text stays plain. */
-export function podText(text: pulumi.Input<string>, form: Pick<PodForm, "expandVariables">): pulumi.Input<string> {
-  const convert = (value: string): string => expandable(value, !form.expandVariables);
+export function podText(
+  text: pulumi.Input<string>,
+  settings: Pick<PodSettings, "expandVariables">,
+): pulumi.Input<string> {
+  const convert = (value: string): string => expandable(value, !settings.expandVariables);
   return typeof text === "string" ? convert(text) : pulumi.output(text).apply(convert);
 }
 
@@ -42,14 +45,14 @@ function referenceFault(name: string, path: string, late: readonly string[]): st
 }
 
 /** `form` with `values` filled in, and with marks for the references that wait for the pod. */
-export function fillForm<Form extends PodForm>(
+export function fillSettings<Effective extends PodSettings>(
   scope: Pick<Scope, "report">,
   daemon: Daemon,
   target: Target,
-  form: Form,
+  settings: Effective,
   values: ReferenceValues,
-): Form {
-  const { environment, entryPoint, command, registries, ...rest } = form;
+): Effective {
+  const { environment, entryPoint, command, registries, ...rest } = settings;
   const late: PodReference[] = target.kind === "eksFargate" ? ["node", "service"] : ["node"];
   scope.report(
     referencesOf(rest).flatMap(({ name, path }) => {
@@ -62,5 +65,5 @@ export function fillForm<Form extends PodForm>(
     ...withReferences(scope, daemon, target, rest, values),
     ...withReferences(scope, daemon, target, { environment, entryPoint, command }, { ...values, ...marks }),
     registries,
-  } as Form;
+  } as Effective;
 }

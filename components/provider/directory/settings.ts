@@ -1,6 +1,6 @@
 // What a HostDirectory asks for. Programs load this too.
-import type { Problem } from "../../rules/problem";
-import { isUnknown } from "../../rules/unknown";
+import type { Problem } from "../../base/problem";
+import { isUnknown } from "../../base/unknown";
 import { hostPathProblems, shellProblems, underRoot } from "../connection";
 import type { OnHost } from "../on-host";
 

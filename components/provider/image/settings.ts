@@ -1,6 +1,6 @@
 // What an ImageTar asks for. Programs load this too.
-import { type Problem, pathTo } from "../../rules/problem";
-import { isUnknown } from "../../rules/unknown";
+import { type Problem, pathTo } from "../../base/problem";
+import { isUnknown } from "../../base/unknown";
 import { shortReference } from "../archive/reference";
 import { hostPathProblems, shellProblems } from "../connection";
 import type { OnHost } from "../on-host";

@@ -8,7 +8,7 @@ import {
   refusedRetention,
   retentionOf,
   whyOutOfReach,
-} from "../../rules/log-groups";
+} from "../../base/log-groups";
 import { changedFields, hasUnknown, type ResourceKind } from "../kind";
 import { type AwsIdentity, clientConfigOf } from "../registry/aws-identity";
 import { messageOf, warn } from "../report";

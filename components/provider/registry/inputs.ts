@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
-import { type Problem, pathTo } from "../../rules/problem";
-import { isUnknown } from "../../rules/unknown";
+import { type Problem, pathTo } from "../../base/problem";
+import { isUnknown } from "../../base/unknown";
 import {
   type Archive,
   ArchiveError,

@@ -1,4 +1,4 @@
-import { isUnknown, UNKNOWN } from "../../rules/unknown";
+import { isUnknown, UNKNOWN } from "../../base/unknown";
 import { ArchiveError } from "../archive";
 import { changedFields, hasUnknown, type ResourceKind } from "../kind";
 import { messageOf } from "../report";

@@ -1,6 +1,6 @@
 // An EFS file system as a Docker volume, in the two forms that the ECS agent uses.
-import type { Problem } from "../../rules/problem";
-import { isUnknown } from "../../rules/unknown";
+import type { Problem } from "../../base/problem";
+import { isUnknown } from "../../base/unknown";
 import { hostPathProblems } from "../connection";
 
 /** `EfsSettings`, with its values resolved. */

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { UNKNOWN } from "../../rules/unknown";
+import { UNKNOWN } from "../../base/unknown";
 import { type Claim, dropClaims, listClaims } from "../claims";
 import { type Engine, ifAnswered, withEngine } from "../engine";
 import { type Change, changedFields, hasUnknown, type ResourceKind } from "../kind";

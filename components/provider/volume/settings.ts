@@ -1,6 +1,6 @@
 // What a HostVolume asks for, and what follows from it. Programs load this too.
-import { type Problem, pathTo } from "../../rules/problem";
-import { isUnknown } from "../../rules/unknown";
+import { type Problem, pathTo } from "../../base/problem";
+import { isUnknown } from "../../base/unknown";
 import { hostPathProblems, underRoot } from "../connection";
 import { shortDigest } from "../digest";
 import type { OnHost } from "../on-host";

@@ -1,4 +1,4 @@
-import { checkId } from "../identifiers";
+import { error, warning } from "../../base/rule";
 import {
   checkCount,
   checkFormat,
@@ -8,9 +8,8 @@ import {
   ECS_NAME,
   ecsApi,
   ecsGuide,
-  error,
-  warning,
-} from "../rule";
+} from "../field-checks";
+import { checkId } from "../identifiers";
 import { checkEcsTags } from "../tags";
 import type { ServiceRule } from "./service";
 

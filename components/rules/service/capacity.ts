@@ -1,3 +1,5 @@
+import { quote } from "../../base/problem";
+import { error } from "../../base/rule";
 import {
   checkCount,
   checkFormat,
@@ -6,11 +8,9 @@ import {
   checkUnset,
   ecsApi,
   ecsGuide,
-  error,
   type Format,
   observed,
-  quote,
-} from "../rule";
+} from "../field-checks";
 import { isFargateProvider, type ServiceRule } from "./service";
 
 const PROVIDER_NAME: Format = {

@@ -1,4 +1,6 @@
 import type { ServiceConnectConfiguration } from "@aws-sdk/client-ecs";
+import { quote } from "../../base/problem";
+import { error, type Report, warning } from "../../base/rule";
 import type { Field } from "../field";
 import {
   checkCount,
@@ -9,14 +11,10 @@ import {
   checkUnset,
   ecsApi,
   ecsGuide,
-  error,
   type Format,
   observed,
   PORT_NAME,
-  quote,
-  type Report,
-  warning,
-} from "../rule";
+} from "../field-checks";
 import { checkLogDriver, checkLogOptions } from "../task/logs";
 import type { Service, ServiceRule } from "./service";
 

@@ -1,4 +1,5 @@
-import { checkGiven, checkRange, checkUnset, ecsApi, ecsGuide, error, observed, warning } from "../rule";
+import { error, warning } from "../../base/rule";
+import { checkGiven, checkRange, checkUnset, ecsApi, ecsGuide, observed } from "../field-checks";
 import type { Service, ServiceRule } from "./service";
 
 const strategyOf = ({ request }: Service): string | undefined =>

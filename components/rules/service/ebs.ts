@@ -1,18 +1,9 @@
 import type { ServiceManagedEBSVolumeConfiguration } from "@aws-sdk/client-ecs";
+import { quote } from "../../base/problem";
+import { error, type Report, warning } from "../../base/rule";
+import { suggestion } from "../../base/spelling";
 import { type Field, named } from "../field";
-import {
-  checkCount,
-  checkGiven,
-  checkRange,
-  checkReference,
-  checkUnset,
-  ecsApi,
-  error,
-  quote,
-  type Report,
-  warning,
-} from "../rule";
-import { suggestion } from "../spelling";
+import { checkCount, checkGiven, checkRange, checkReference, checkUnset, ecsApi } from "../field-checks";
 import { checkEcsTags } from "../tags";
 import type { Service, ServiceRule } from "./service";
 

@@ -1,4 +1,6 @@
-import { checkFormat, checkUnset, ecsApi, ecsGuide, error, observed, quote } from "../rule";
+import { quote } from "../../base/problem";
+import { error } from "../../base/rule";
+import { checkFormat, checkUnset, ecsApi, ecsGuide, observed } from "../field-checks";
 import type { Container } from "../task/task";
 import type { Service, ServiceRule } from "./service";
 

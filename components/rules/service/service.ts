@@ -4,8 +4,8 @@ import type {
   PortMapping,
   RegisterTaskDefinitionRequest,
 } from "@aws-sdk/client-ecs";
+import type { Rule } from "../../base/rule";
 import { type Field, Named } from "../field";
-import type { Rule } from "../rule";
 import { mappingsOf } from "../task/ports";
 import { type Task, taskOf } from "../task/task";
 

@@ -1,19 +1,9 @@
 // Load balancers, service registries, VPC Lattice and gateways.
 import type { PortMapping } from "@aws-sdk/client-ecs";
+import { either, quote } from "../../base/problem";
+import { error, type Report } from "../../base/rule";
 import type { Field } from "../field";
-import {
-  checkCount,
-  checkGiven,
-  checkRange,
-  checkReference,
-  checkUnset,
-  ecsApi,
-  ecsGuide,
-  either,
-  error,
-  quote,
-  type Report,
-} from "../rule";
+import { checkCount, checkGiven, checkRange, checkReference, checkUnset, ecsApi, ecsGuide } from "../field-checks";
 import { mappingsOf } from "../task/ports";
 import type { Container, Task } from "../task/task";
 import type { ServiceRule } from "./service";

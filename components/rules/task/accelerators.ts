@@ -1,6 +1,7 @@
 import type { ResourceRequirement, ResourceType } from "@aws-sdk/client-ecs";
+import { error } from "../../base/rule";
 import type { Field } from "../field";
-import { checkFormat, checkGiven, checkRange, checkUnset, ecsApi, error, observed } from "../rule";
+import { checkFormat, checkGiven, checkRange, checkUnset, ecsApi, observed } from "../field-checks";
 import type { Task, TaskRule } from "./task";
 
 function needsOf({ containers }: Task, type: ResourceType): Field<ResourceRequirement>[] {

@@ -1,5 +1,6 @@
+import { quote } from "../../base/problem";
+import { error } from "../../base/rule";
 import type { Field } from "../field";
-import { checkPlacementConstraints } from "../placement";
 import {
   checkCount,
   checkFormat,
@@ -9,10 +10,9 @@ import {
   ECS_NAME,
   ecsApi,
   ecsGuide,
-  error,
   observed,
-  quote,
-} from "../rule";
+} from "../field-checks";
+import { checkPlacementConstraints } from "../placement";
 import { checkEcsTags } from "../tags";
 import { eachContainer, type TaskRule } from "./task";
 

@@ -1,5 +1,7 @@
+import { quote } from "../../base/problem";
+import { error } from "../../base/rule";
 import type { Field } from "../field";
-import { checkGiven, checkReference, ecsApi, error, quote } from "../rule";
+import { checkGiven, checkReference, ecsApi } from "../field-checks";
 import { type Container, eachContainer, type Task, type TaskRule } from "./task";
 
 interface Edge {

@@ -1,5 +1,7 @@
+import { quote } from "../../base/problem";
+import { error, warning } from "../../base/rule";
 import { named } from "../field";
-import { checkFormat, checkGiven, checkUnset, ecsApi, ecsGuide, error, type Format, quote, warning } from "../rule";
+import { checkFormat, checkGiven, checkUnset, ecsApi, ecsGuide, type Format } from "../field-checks";
 import { driverOf } from "./logs";
 import { type Container, eachContainer, type Task, type TaskRule } from "./task";
 

@@ -1,18 +1,9 @@
 import type { LogConfiguration } from "@aws-sdk/client-ecs";
+import { either, quote } from "../../base/problem";
+import { error, type Report, warning } from "../../base/rule";
+import { suggestion } from "../../base/spelling";
 import { type Field, named } from "../field";
-import {
-  checkFormat,
-  checkGiven,
-  checkUnset,
-  ecsApi,
-  either,
-  error,
-  type Format,
-  quote,
-  type Report,
-  warning,
-} from "../rule";
-import { suggestion } from "../spelling";
+import { checkFormat, checkGiven, checkUnset, ecsApi, type Format } from "../field-checks";
 import { type Container, eachContainer, type Task, type TaskRule } from "./task";
 
 type Logs = Field<LogConfiguration>;

@@ -1,6 +1,8 @@
 import { isIP } from "node:net";
+import { quote } from "../../base/problem";
+import { error, warning } from "../../base/rule";
 import { named } from "../field";
-import { checkReference, checkUnset, ecsApi, error, observed, quote, warning } from "../rule";
+import { checkReference, checkUnset, ecsApi, observed } from "../field-checks";
 import { eachContainer, type TaskRule } from "./task";
 
 const NOT_WITH_AWSVPC = ["hostname", "extraHosts", "dnsServers", "dnsSearchDomains", "disableNetworking"] as const;

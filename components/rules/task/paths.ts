@@ -1,5 +1,6 @@
+import { error, warning } from "../../base/rule";
 import type { Field } from "../field";
-import { checkFormat, checkUnset, ecsApi, error, type Format, warning } from "../rule";
+import { checkFormat, checkUnset, ecsApi, type Format } from "../field-checks";
 import type { Container, Task, TaskRule } from "./task";
 
 /** On Linux or Windows. */

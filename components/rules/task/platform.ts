@@ -1,5 +1,7 @@
 // What Fargate, Managed Instances and external instances lack.
-import { checkRange, checkUnset, ecsApi, ecsGuide, error, observed, warning } from "../rule";
+
+import { error, warning } from "../../base/rule";
+import { checkRange, checkUnset, ecsApi, ecsGuide, observed } from "../field-checks";
 import { eachContainer, onFargate, type TaskRule } from "./task";
 
 const NOT_ON_FARGATE = "Fargate does not support it. Remove it, or run the task on EC2.";

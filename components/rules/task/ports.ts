@@ -1,17 +1,8 @@
 import type { PortMapping } from "@aws-sdk/client-ecs";
+import { quote } from "../../base/problem";
+import { error, warning } from "../../base/rule";
 import type { Field } from "../field";
-import {
-  checkFormat,
-  checkRange,
-  checkUnique,
-  checkUnset,
-  ecsApi,
-  error,
-  observed,
-  PORT_NAME,
-  quote,
-  warning,
-} from "../rule";
+import { checkFormat, checkRange, checkUnique, checkUnset, ecsApi, observed, PORT_NAME } from "../field-checks";
 import { type Container, eachContainer, type Task, type TaskRule } from "./task";
 
 type Mapping = Field<PortMapping>;

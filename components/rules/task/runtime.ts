@@ -1,4 +1,8 @@
 // Health checks, restarts and what a container asks of the kernel.
+
+import { quote } from "../../base/problem";
+import { error, warning } from "../../base/rule";
+import { likelySpelling, suggestion } from "../../base/spelling";
 import {
   checkCount,
   checkFormat,
@@ -6,13 +10,9 @@ import {
   checkRange,
   checkUnset,
   ecsApi,
-  error,
   type Format,
   observed,
-  quote,
-  warning,
-} from "../rule";
-import { likelySpelling, suggestion } from "../spelling";
+} from "../field-checks";
 import { eachContainer, type TaskRule } from "./task";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);

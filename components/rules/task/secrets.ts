@@ -1,18 +1,10 @@
 // Variables, secrets and the roles that they need. No message here shows a value or a secret's source.
+
+import { quote } from "../../base/problem";
+import { error, warning } from "../../base/rule";
 import { named } from "../field";
+import { checkCount, checkFormat, checkGiven, checkUnique, ecsApi, type Format, observed } from "../field-checks";
 import { checkRole, otherThanRole } from "../identifiers";
-import {
-  checkCount,
-  checkFormat,
-  checkGiven,
-  checkUnique,
-  ecsApi,
-  error,
-  type Format,
-  observed,
-  quote,
-  warning,
-} from "../rule";
 import { type Container, eachContainer, type TaskRule } from "./task";
 
 const SECRET_ARN = /^arn:[^:]+:(secretsmanager:[^:]+:[^:]+:secret:|ssm:[^:]+:[^:]*:parameter)./;

@@ -1,5 +1,7 @@
+import { either } from "../../base/problem";
+import { error, warning } from "../../base/rule";
 import { type FargateCpuTier, fargateTiers, smallestFargateSize } from "../fargate-sizes";
-import { checkGiven, checkRange, checkUnset, ecsApi, either, error, observed, warning } from "../rule";
+import { checkGiven, checkRange, checkUnset, ecsApi, observed } from "../field-checks";
 import { type Container, eachContainer, onFargate, type Task, type TaskRule } from "./task";
 
 const osOf = (task: Task): string => (task.isWindows ? "windows" : "linux");

@@ -4,9 +4,9 @@ import type {
   NetworkMode,
   RegisterTaskDefinitionRequest,
 } from "@aws-sdk/client-ecs";
+import type { Report, Rule } from "../../base/rule";
 import { parseCpu, parseMemory } from "../fargate-sizes";
 import { type Field, type Named, named } from "../field";
-import type { Report, Rule } from "../rule";
 
 export type Container = Field<ContainerDefinition>;
 

@@ -1,6 +1,6 @@
 import type { Volume } from "@aws-sdk/client-ecs";
+import { error, type Report } from "../../base/rule";
 import { type Field, Named, named } from "../field";
-import { checkId } from "../identifiers";
 import {
   checkGiven,
   checkNames,
@@ -9,10 +9,9 @@ import {
   checkUnique,
   checkUnset,
   ecsApi,
-  error,
   observed,
-  type Report,
-} from "../rule";
+} from "../field-checks";
+import { checkId } from "../identifiers";
 import type { TaskRule } from "./task";
 
 const KINDS = [

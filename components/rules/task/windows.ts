@@ -1,5 +1,7 @@
+import { quote } from "../../base/problem";
+import { error } from "../../base/rule";
 import type { Field } from "../field";
-import { checkUnset, ecsApi, ecsGuide, error, observed, quote } from "../rule";
+import { checkUnset, ecsApi, ecsGuide, observed } from "../field-checks";
 import type { TaskRule } from "./task";
 
 const NOT_ON_WINDOWS = "Windows containers do not support it. Remove it.";

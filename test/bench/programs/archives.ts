@@ -1,8 +1,8 @@
 // Writes the benchmark's archives into a folder. It has a process of its own, since it holds them in memory.
 import { randomBytes } from "node:crypto";
 import * as path from "node:path";
-import { SANDBOX_LABEL, sandboxId } from "../../sandbox/paths";
-import { buildImage } from "../../sandbox/testing/images";
+import { SANDBOX_LABEL, sandboxId } from "../../../sandbox/paths";
+import { buildImage } from "../../../sandbox/testing/images";
 import { modelOf, savedEntries, writeArchive } from "../../unit/provider/support/archives";
 
 const [folder = "", repository] = process.argv.slice(2);

@@ -1,7 +1,7 @@
 // A stack of Docker hosts under the real Pulumi engine, and a look at its containers.
 import * as fs from "node:fs";
 import * as path from "node:path";
-import type { Project, ProjectSpec, RunOptions, RunResult } from "../../sandbox";
+import type { Project, ProjectSpec, RunOptions, RunResult } from "../../../sandbox";
 import { type Rig, unique } from "../hosts/rig";
 
 /** Stops at once when it is asked to. */

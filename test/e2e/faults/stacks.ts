@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { providerFor } from "../../../components/provider";
-import type { Project, PulumiRun, Sandbox } from "../../sandbox";
+import type { Project, PulumiRun, Sandbox } from "../../../sandbox";
 import { Managed } from "../../unit/provider/support/managed";
 
 export interface Plan {

@@ -2,9 +2,9 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { type Sandbox, startSandbox } from "../../sandbox";
-import { paths } from "../../sandbox/paths";
-import { readIfThere } from "../../sandbox/system";
+import { type Sandbox, startSandbox } from "../../../sandbox";
+import { paths } from "../../../sandbox/paths";
+import { readIfThere } from "../../../sandbox/system";
 import { Managed } from "../../unit/provider/support/managed";
 import { Relay } from "./relay";
 

@@ -1,7 +1,7 @@
 // What the tests of daemons and the relay share: a root prefix of their own, and a reboot of it.
 import * as fs from "node:fs";
 import * as path from "node:path";
-import type { Sandbox } from "../../sandbox";
+import type { Sandbox } from "../../../sandbox";
 
 export function newRoot(sandbox: Sandbox): string {
   return fs.mkdtempSync(path.join(sandbox.hostRoot, "a $(root) "));

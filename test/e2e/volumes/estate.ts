@@ -1,7 +1,7 @@
 // A stack of volumes under the real Pulumi engine, and a look into their data.
 import * as fs from "node:fs";
 import * as path from "node:path";
-import type { Project, RunOptions, RunResult, Stack } from "../../sandbox";
+import type { Project, RunOptions, RunResult, Stack } from "../../../sandbox";
 import { type Rig, unique } from "../hosts/rig";
 
 export interface Place {

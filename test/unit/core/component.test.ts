@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { fields, text } from "../../../components/base/shape";
+import { isUnknown } from "../../../components/base/unknown";
 import { AWS_COMPONENT_FIELDS, Component } from "../../../components/core/component";
 import { createRole } from "../../../components/core/iam";
 import { regionOf } from "../../../components/core/lookups";
 import { transformShape } from "../../../components/core/overrides";
-import { fields, text } from "../../../components/rules/shape";
-import { isUnknown } from "../../../components/rules/unknown";
 import { attempt, deploy, refusal } from "../support/deploy";
 
 const shape = fields<any>({

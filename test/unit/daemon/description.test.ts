@@ -27,7 +27,10 @@ describe("defineDaemon", () => {
   });
 
   it("takes an image that only a pool gives", () => {
-    assert.equal(place({ image: undefined, pools: { gpu: { image: "gpu:1" } } }, "ecsEc2", "gpu").form.image, "gpu:1");
+    assert.equal(
+      place({ image: undefined, pools: { gpu: { image: "gpu:1" } } }, "ecsEc2", "gpu").settings.image,
+      "gpu:1",
+    );
   });
 
   for (const [rest, message] of [
@@ -70,7 +73,7 @@ describe("a daemon's overrides", () => {
     const layer = (value: string, ...keys: string[]) => ({
       environment: Object.fromEntries(keys.map((k) => [k, value])),
     });
-    const { form } = place(
+    const { settings } = place(
       {
         ...layer("base", "A", "B", "C", "D"),
         on: { ecsEc2: layer("on", "B", "C", "D"), docker: layer("other", "A") },
@@ -79,7 +82,7 @@ describe("a daemon's overrides", () => {
       "ecsEc2",
       "gpu",
     );
-    assert.deepEqual(form.environment, { A: "base", B: "on", C: "pool", D: "both" });
+    assert.deepEqual(settings.environment, { A: "base", B: "on", C: "pool", D: "both" });
   });
 
   it("replace commands, images and secrets, unset with null, and let false win", () => {
@@ -97,13 +100,13 @@ describe("a daemon's overrides", () => {
       cpu: null,
       secrets: { S: { value: "y" } },
     };
-    const { image, command, privileged, cpu, secrets } = place({ ...base, on: { docker } }, "docker").form;
+    const { image, command, privileged, cpu, secrets } = place({ ...base, on: { docker } }, "docker").settings;
     assert.deepEqual({ image, command, privileged, cpu, secrets }, { ...docker, cpu: undefined });
   });
 
   it("keep binds in first-seen order with the last value", () => {
-    const { form } = place({ binds: ["/a:/x/", "/b"], on: { ecsEc2: { binds: ["/c", "/d:/x:ro,rshared"] } } });
-    assert.deepEqual(form.binds, [
+    const { settings } = place({ binds: ["/a:/x/", "/b"], on: { ecsEc2: { binds: ["/c", "/d:/x:ro,rshared"] } } });
+    assert.deepEqual(settings.binds, [
       { hostPath: "/d", containerPath: "/x", readOnly: true, propagation: "rshared" },
       { hostPath: "/b", containerPath: "/b", readOnly: false },
       { hostPath: "/c", containerPath: "/c", readOnly: false },
@@ -117,7 +120,7 @@ describe("a daemon's overrides", () => {
   });
 
   it("give health checks and capabilities one spelling", () => {
-    const test = (command: any) => place({ healthCheck: { command } }).form.healthCheck.command;
+    const test = (command: any) => place({ healthCheck: { command } }).settings.healthCheck.command;
     assert.deepEqual(
       [test("a b"), test(["a", "b"]), test(["CMD", "a"])],
       [
@@ -126,7 +129,7 @@ describe("a daemon's overrides", () => {
         ["CMD", "a"],
       ],
     );
-    assert.deepEqual(place({ capabilities: { add: ["cap_net_admin", "NET_ADMIN"] } }).form.capabilities.add, [
+    assert.deepEqual(place({ capabilities: { add: ["cap_net_admin", "NET_ADMIN"] } }).settings.capabilities.add, [
       "NET_ADMIN",
     ]);
   });
@@ -163,7 +166,7 @@ describe("a daemon on Fargate", () => {
     ]) {
       it(`${kind}: needs a form or a skip for ${Object.keys(need)}`, () => {
         assert.match(gaps(need, kind), new RegExp(`on ${kind}:t, there is no host.* ${Object.keys(need)}.*Or skip it`));
-        assert.deepEqual(place({ ...need, on: { [kind]: {} } }, kind).form, place({}, kind).form);
+        assert.deepEqual(place({ ...need, on: { [kind]: {} } }, kind).settings, place({}, kind).settings);
         assert.deepEqual(place({ ...need, on: { [kind]: { skip: "no" } } }, kind), { outcome: "skip", reason: "no" });
       });
     }

@@ -46,7 +46,7 @@ describe("the services of a daemon on ECS", () => {
         const row = coverage.find(({ target }) => target === `ecsEc2:c/${pool}`) ?? coverage.at(-1);
         assert.equal(row?.via, isSkipped ? "skipped" : "daemon-service");
         if (isSkipped) continue;
-        assert.equal(running[0]!.form.environment.OWN, own.environment?.OWN);
+        assert.equal(running[0]!.settings.environment.OWN, own.environment?.OWN);
         if ("POOL" in environment) assert.equal(running[0]!.pool, pool);
       }
       assert.ok(services.filter(({ expression }) => selects(expression, undefined)).length <= 1);

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { EksCluster } from "../../../components/eks";
+import { checkKubernetesVersion, kubernetesVersionSupport } from "../../../components/eks/rules";
 import { Network } from "../../../components/network";
-import { checkKubernetesVersion, kubernetesVersionSupport } from "../../../components/rules/components/eks";
 import { attempt, deploy, resolved } from "../support/deploy";
 import { assertOrder, cluster, deployed, GENERAL, JOBS, managedPoliciesOf, refused, trustOf, VPC } from "./support";
 

@@ -1,5 +1,5 @@
 // For each policy on containers, resources that it refuses, accepts, and cannot evaluate.
-import { UNKNOWN } from "../../../components/rules/unknown";
+import { UNKNOWN } from "../../../components/base/unknown";
 import type { Cases } from "./pack";
 import {
   cronJob,

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { UNKNOWN } from "../../../components/base/unknown";
 import { POLICY_IDS } from "../../../components/rules/policy-ids";
-import { UNKNOWN } from "../../../components/rules/unknown";
 import { POLICIES } from "../../../policy/policies";
 import { ACCOUNT_CASES } from "./account-cases";
 import { CONTAINER_CASES } from "./container-cases";

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { UNKNOWN } from "../../../components/base/unknown";
 import { providerFor } from "../../../components/provider";
-import { UNKNOWN } from "../../../components/rules/unknown";
 
 const NAME = "/longshore/apps/hosts";
 

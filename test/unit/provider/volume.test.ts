@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { UNKNOWN } from "../../../components/base/unknown";
 import { efsDriver } from "../../../components/provider/volume/efs";
-import { UNKNOWN } from "../../../components/rules/unknown";
 import { captureMessages, Managed } from "./support/managed";
 
 const host = { address: "unix:///nonexistent/docker.sock", connectTimeoutSeconds: 0 };

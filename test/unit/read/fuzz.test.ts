@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { stringify } from "yaml";
+import { InputError } from "../../../components/base/problem";
 import { readTaskDefinition } from "../../../components/ecs/read";
 import type { ApiShape } from "../../../components/rules/api/shapes";
 import { TASK_DEFINITION } from "../../../components/rules/api/task-definition";
 import { checkTaskDefinition } from "../../../components/rules/check";
-import { InputError } from "../../../components/rules/problem";
 import { problemsOf } from "./refusal";
 
 const AWKWARD = [

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { describeProblem } from "../../../components/base/problem";
 import { readTaskDefinition, readTaskDefinitionFile } from "../../../components/ecs/read";
-import { describeProblem } from "../../../components/rules/problem";
 import { problemsOf } from "./refusal";
 
 const container = { name: "web", image: "web:1", memory: 64, essential: true, dockerLabels: { Team: "Zürich" } };

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { InputError, type Problem } from "../../../components/rules/problem";
+import { InputError, type Problem } from "../../../components/base/problem";
 
 /** The problems for which `read` refuses its input. */
 export function problemsOf(read: () => unknown): readonly Problem[] {

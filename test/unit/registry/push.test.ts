@@ -4,12 +4,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { gunzipSync } from "node:zlib";
+import { UNKNOWN } from "../../../components/base/unknown";
 import { RegistryClient } from "../../../components/provider/registry/client";
 import type { Inputs } from "../../../components/provider/registry/inputs";
 import { registryTar, type State } from "../../../components/provider/registry/kind";
 import { ecrRegionOf, parseRepository } from "../../../components/provider/registry/repository";
 import { refusalOf } from "../../../components/provider/registry/session";
-import { UNKNOWN } from "../../../components/rules/unknown";
 import { gzipped, type Image, writeArchive, zstd } from "./archives";
 import { Aws, Registry, Server, sha256 } from "./servers";
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { UNKNOWN } from "../../../components/base/unknown";
 import { applyWaivers, checkFargateProfile, checkService, checkTaskDefinition } from "../../../components/rules";
 import { FARGATE_SIZES, parseCpu, parseMemory, smallestFargateSize } from "../../../components/rules/fargate-sizes";
-import { UNKNOWN } from "../../../components/rules/unknown";
 import { check, ec2, fargate, fargateService, IMAGE, profile, type Request, times } from "./requests";
 import { SERVICE_EXAMPLES } from "./service-examples";
 import { TASK_EXAMPLES } from "./task-examples";

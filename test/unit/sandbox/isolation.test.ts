@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { cleanEnvironment, shellExports } from "../../sandbox/environment";
-import { checkPrerequisites } from "../../sandbox/install/prerequisites";
-import { paths } from "../../sandbox/paths";
-import { confineAws, confineDocker } from "../../sandbox/plugins/confine";
-import { connect } from "../../sandbox/plugins/kubernetes/connection";
-import type { Settings } from "../../sandbox/settings";
+import { cleanEnvironment, shellExports } from "../../../sandbox/environment";
+import { checkPrerequisites } from "../../../sandbox/install/prerequisites";
+import { paths } from "../../../sandbox/paths";
+import { confineAws, confineDocker } from "../../../sandbox/plugins/confine";
+import { connect } from "../../../sandbox/plugins/kubernetes/connection";
+import type { Settings } from "../../../sandbox/settings";
 
 const settings = { ports: { moto: 20001 } } as Settings;
 const emulator = "http://127.0.0.1:20001";

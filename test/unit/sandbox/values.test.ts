@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { replacingFields } from "../../sandbox/plugins/kubernetes/compare";
-import { canonical, propose, toPulumi, toTerraform } from "../../sandbox/plugins/terraform/convert";
-import { addPulumiNames, type Field } from "../../sandbox/plugins/terraform/schema";
-import { copyAt, parsePath, UNKNOWN } from "../../sandbox/plugins/values";
-import { formatReport } from "../../sandbox/report";
+import { replacingFields } from "../../../sandbox/plugins/kubernetes/compare";
+import { canonical, propose, toPulumi, toTerraform } from "../../../sandbox/plugins/terraform/convert";
+import { addPulumiNames, type Field } from "../../../sandbox/plugins/terraform/schema";
+import { copyAt, parsePath, UNKNOWN } from "../../../sandbox/plugins/values";
+import { formatReport } from "../../../sandbox/report";
 
 const text: Field = { kind: "string" };
 const block = (fields: Record<string, Field>, more: Partial<Field>): Field => ({

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import Ajv from "ajv";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { InputError } from "../../../components/rules/problem";
+import { InputError } from "../../../components/base/problem";
 import { SCHEMA_FILE } from "../../../scripts/config-schema";
 import { readConfig } from "../../../stacks/config/read";
 import { run } from "../../../stacks/program";

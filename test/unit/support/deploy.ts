@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { waitForRPCs } from "@pulumi/pulumi/runtime/settings";
 import { withLocalStorage } from "@pulumi/pulumi/runtime/state";
-import { mapLeaves } from "../../../components/rules/merge";
+import { mapLeaves } from "../../../components/base/merge";
 import { answer, createdOutputs } from "./aws-answers";
 
 export interface Registered {

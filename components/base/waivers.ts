@@ -1,10 +1,6 @@
 import { z } from "zod";
-import { RULES } from "./catalogue";
-import type { Finding } from "./finding";
-import { POLICY_IDS } from "./policy-ids";
-import { type Problem, pathTo } from "./problem";
+import type { Finding } from "./rule";
 import { fields } from "./shape";
-import { likelySpelling } from "./spelling";
 
 /** Switches one rule or policy off for a component and its children. */
 export interface Waiver {
@@ -24,18 +20,6 @@ export const waiversShape: z.ZodType = z.array(
     expires: z.iso.date("Give a date as YYYY-MM-DD.").optional(),
   }),
 );
-
-/** The waivers that name no rule or policy. */
-export function unknownWaivers(waivers: readonly Waiver[], path = "waivers"): Problem[] {
-  if (waivers.length === 0) return [];
-  const ids: string[] = [...RULES.map((rule) => rule.id), ...POLICY_IDS];
-  return waivers.flatMap(({ rule }, index) => {
-    if (ids.includes(rule)) return [];
-    const likely = likelySpelling(rule, ids);
-    const fix = likely ? `Did you mean "${likely}"?` : "The ids are listed in docs/rules.md and docs/policy.md.";
-    return [{ path: pathTo(path, index, "rule"), message: `"${rule}" is not a rule or a policy. ${fix}` }];
-  });
-}
 
 /** Whether `waiver` no longer holds at `now`. */
 export function hasExpired(waiver: Waiver, now: Date): boolean {

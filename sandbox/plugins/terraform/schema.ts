@@ -130,7 +130,7 @@ export class SchemaStore {
     if (key) return this.load(key);
     throw new Error(
       `The sandbox knows no Terraform type for ${token}. If terraform-provider-${this.program.name} ` +
-        `${this.program.version} has one, add it to the names in test/sandbox/plugins/${this.program.name}.`,
+        `${this.program.version} has one, add it to the names in sandbox/plugins/${this.program.name}.`,
     );
   }
 

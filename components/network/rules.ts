@@ -1,4 +1,4 @@
-import type { RuleInfo } from "../finding";
+import type { RuleInfo } from "../base/rule";
 
 /** The zones in which EKS will not place a control plane, by id, since names differ between accounts. */
 export const EKS_REFUSED_ZONE_IDS: readonly string[] = ["use1-az3", "usw1-az2", "cac1-az3"];

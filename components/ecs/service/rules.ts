@@ -1,4 +1,4 @@
-import type { RuleInfo } from "../finding";
+import type { RuleInfo } from "../../base/rule";
 
 export const ECS_SERVICE_RULES = {
   providerLacksField: {

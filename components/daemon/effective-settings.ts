@@ -6,7 +6,7 @@ import type { DaemonHealthCheck, DaemonPort, DaemonSecret, DaemonSettings } from
 import type { PolicyStatement } from "./statements";
 
 /** A health check with its defaults filled in. */
-export interface FormHealthCheck extends Required<Omit<DaemonHealthCheck, "command">> {
+export interface EffectiveHealthCheck extends Required<Omit<DaemonHealthCheck, "command">> {
   /** `["CMD", …arguments]` or `["CMD-SHELL", line]`. */
   command: string[];
 }
@@ -22,7 +22,7 @@ interface NormalSettings {
   ports: (DaemonPort & { protocol: "tcp" | "udp" })[];
   /** In upper case, without `CAP_`. */
   capabilities: { add: string[]; drop: string[] };
-  healthCheck?: FormHealthCheck;
+  healthCheck?: EffectiveHealthCheck;
   statements: readonly PolicyStatement[];
 }
 
@@ -30,7 +30,7 @@ interface NormalSettings {
 type Applied<T> = { [Key in keyof T]: Exclude<T[Key], null> };
 
 /** What a daemon is on one target, after its overrides. It holds no `null`, and its maps are sorted by key. */
-export type DaemonForm<Kind extends TargetKind = TargetKind> = NormalSettings &
+export type EffectiveSettings<Kind extends TargetKind = TargetKind> = NormalSettings &
   Applied<Omit<NonNullable<TargetOverrides[Kind]>, keyof NormalSettings | "skip">>;
 
 function sorted<T>(map: object | null | undefined, rename = (key: string): string => key): Record<string, T> {
@@ -48,12 +48,12 @@ function testCommand(command: string | readonly string[]): string[] {
   return command[0] === "CMD" ? [...command] : ["CMD", ...command];
 }
 
-function healthCheckOf({ command = [], ...times }: DaemonHealthCheck): FormHealthCheck {
+function healthCheckOf({ command = [], ...times }: DaemonHealthCheck): EffectiveHealthCheck {
   return { interval: 30, timeout: 5, retries: 3, startPeriod: 0, ...times, command: testCommand(command) };
 }
 
 /** Merged settings in their one spelling, so that equal meanings render equal resources. */
-export function formOf<Kind extends TargetKind>(settings: DaemonSettings): DaemonForm<Kind> {
+export function effectiveSettings<Kind extends TargetKind>(settings: DaemonSettings): EffectiveSettings<Kind> {
   return {
     ...settings,
     environment: sorted(settings.environment),
@@ -68,5 +68,5 @@ export function formOf<Kind extends TargetKind>(settings: DaemonSettings): Daemo
     },
     ...(settings.healthCheck && { healthCheck: healthCheckOf(settings.healthCheck) }),
     statements: settings.statements ?? [],
-  } as unknown as DaemonForm<Kind>;
+  } as unknown as EffectiveSettings<Kind>;
 }

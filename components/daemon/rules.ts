@@ -1,4 +1,4 @@
-import type { RuleInfo } from "../finding";
+import type { RuleInfo } from "../base/rule";
 
 /** What any kind of cluster asks of its daemons. */
 export const DAEMON_RULES = {

@@ -1,7 +1,7 @@
 import { type Bind, normalPath, parseBind } from "../../daemon/binds";
-import type { DaemonForm } from "../../daemon/form";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import type { KubernetesContainer } from "../../daemon/targets/kubernetes";
-import { type AsPodForm, podForm } from "../pod/form";
+import { type AsPodSettings, podSettings } from "../pod/settings";
 
 /** A bind, with what must be at its host path. */
 export interface TypedBind extends Bind {
@@ -22,11 +22,12 @@ interface NodeFacts {
 }
 
 /** A daemon's pod on the nodes of one DaemonSet. */
-export type NodeForm = Omit<AsPodForm<DaemonForm<"kubernetes">>, keyof NodeFacts | "hostPathTypes"> & NodeFacts;
+export type NodeSettings = Omit<AsPodSettings<EffectiveSettings<"kubernetes">>, keyof NodeFacts | "hostPathTypes"> &
+  NodeFacts;
 
 /** Reads all of the pod's binds, while their paths are still plain. */
-export function nodeForm(form: DaemonForm<"kubernetes">): NodeForm {
-  const { hostPathTypes = {}, ...rest } = podForm(form);
+export function nodeSettings(settings: EffectiveSettings<"kubernetes">): NodeSettings {
+  const { hostPathTypes = {}, ...rest } = podSettings(settings);
   const types = new Map(Object.entries(hostPathTypes).map(([path, type]) => [normalPath(path), type ?? undefined]));
   const unused = new Set(types.keys());
   const typed = (bind: Bind): TypedBind => {
@@ -37,16 +38,16 @@ export function nodeForm(form: DaemonForm<"kubernetes">): NodeForm {
     containers.map((container) => ({ ...container, binds: (container.binds ?? []).map(parseBind).map(typed) }));
   return {
     ...rest,
-    binds: form.binds.map(typed),
-    initContainers: companions(form.initContainers),
-    extraContainers: companions(form.extraContainers),
+    binds: settings.binds.map(typed),
+    initContainers: companions(settings.initContainers),
+    extraContainers: companions(settings.extraContainers),
     unboundPaths: [...unused],
   };
 }
 
 /** The images of all of the pod's containers. */
-export function imagesOf(form: NodeForm): unknown[] {
-  return [form, ...form.initContainers, ...form.extraContainers].flatMap(({ image }): unknown[] =>
+export function imagesOf(settings: NodeSettings): unknown[] {
+  return [settings, ...settings.initContainers, ...settings.extraContainers].flatMap(({ image }): unknown[] =>
     image ? [image] : [],
   );
 }

@@ -1,11 +1,12 @@
 // The first pass over a request: it checks fields and types, so that the rules meet only well-formed values.
+
+import { quote } from "../base/problem";
+import { type Finding, findingOf, type RuleInfo } from "../base/rule";
+import { suggestion } from "../base/spelling";
+import { isUnknown, UNKNOWN } from "../base/unknown";
 import { type ApiShape, expectation, type ShapeOf, text } from "./api/shapes";
 import { parseCpu, parseMemory } from "./fargate-sizes";
 import { Field } from "./field";
-import { type Finding, findingOf, type RuleInfo } from "./finding";
-import { quote } from "./rule";
-import { suggestion } from "./spelling";
-import { isUnknown, UNKNOWN } from "./unknown";
 
 const source = "The request types of the AWS SDK for JavaScript";
 
@@ -58,7 +59,7 @@ function describe(shape: ApiShape, value: unknown): string {
   return isSetting && typeof value !== "function" ? String(value) : `a ${typeof value}`;
 }
 
-class Screening {
+class RequestParser {
   constructor(private readonly findings: Finding[]) {}
 
   fill(field: Field<unknown>, shape: ApiShape, value: unknown): Field<unknown> {
@@ -120,6 +121,6 @@ class Screening {
 }
 
 /** `request` as the rules see it, under the path `base`. What is malformed is added to `findings`, and hidden. */
-export function screen<T>(shape: ShapeOf<T>, request: unknown, base: string, findings: Finding[]): Field<T> {
-  return new Screening(findings).fill(new Field(undefined, base), shape, request) as Field<T>;
+export function parseRequest<T>(shape: ShapeOf<T>, request: unknown, base: string, findings: Finding[]): Field<T> {
+  return new RequestParser(findings).fill(new Field(undefined, base), shape, request) as Field<T>;
 }

@@ -1,36 +1,9 @@
-// What a rule is, and the tests that many rules share.
-import type { Field, Named, Place } from "./field";
-import type { Finding, RuleInfo } from "./finding";
-import { suggestion } from "./spelling";
+// The checks that many rules on requests share.
 
-/** Records one finding of the rule that is running. */
-export type Report = (place: Place, message: string) => void;
-
-type Check<Subject> = (subject: Subject, report: Report) => void;
-
-/** A rule on one kind of request. */
-export interface Rule<Subject> extends RuleInfo {
-  check: Check<Subject>;
-}
-
-/** A rule whose findings AWS would refuse, or could never start. */
-export function error<Subject>(id: string, summary: string, source: string, check: Check<Subject>): Rule<Subject> {
-  return { id, severity: "error", summary, source, check };
-}
-
-/** A rule whose findings are unwise or uncertain. */
-export function warning<Subject>(id: string, summary: string, source: string, check: Check<Subject>): Rule<Subject> {
-  return { id, severity: "warning", summary, source, check };
-}
-
-/** What `rules` find in `subject`. */
-export function run<Subject>(rules: readonly Rule<Subject>[], subject: Subject): Finding[] {
-  const findings: Finding[] = [];
-  for (const { id, severity, check } of rules) {
-    check(subject, (place, message) => findings.push({ rule: id, severity, path: place.path, message }));
-  }
-  return findings;
-}
+import { quote } from "../base/problem";
+import type { Report } from "../base/rule";
+import { suggestion } from "../base/spelling";
+import type { Field, Named } from "./field";
 
 /** Cites a type or field of the ECS API reference. */
 export const ecsApi = (member: string): string => `ECS API reference: ${member}`;
@@ -40,19 +13,6 @@ export const ecsGuide = (page: string): string => `ECS developer guide: ${page}`
 
 /** Cites a record of a real deployment that the cdk-preflight project publishes. */
 export const observed = (record: string): string => `badmintoncryer/cdk-preflight: pf-${record}`;
-
-const LONGEST_SHOWN = 80;
-
-/** A name or a setting as a message shows it. Never give it an environment value or anything that may be a secret. */
-export function quote(value: string | undefined): string {
-  if (value === undefined) return "(not known yet)";
-  return JSON.stringify(value.length > LONGEST_SHOWN ? `${value.slice(0, LONGEST_SHOWN)}…` : value);
-}
-
-/** "a, b or c". */
-export function either(choices: readonly (string | number)[]): string {
-  return choices.length < 2 ? choices.join("") : `${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}`;
-}
 
 export function checkRange(report: Report, field: Field<number>, least: number, most: number, unit = ""): void {
   if (field.value === undefined || (field.value >= least && field.value <= most)) return;

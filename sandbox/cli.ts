@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import * as path from "node:path";
+import { Sandbox } from ".";
 import { shellExports } from "./environment";
-import { Sandbox } from "./index";
 import { ensureRunning, RESTART_MARK, SERVERS, stopSandbox } from "./lifecycle";
 import { paths } from "./paths";
 import { formatReport, formatTable } from "./report";

@@ -1,12 +1,12 @@
 // Turns a ContainerCluster's flat arguments into those of the components that it is made of.
 import * as pulumi from "@pulumi/pulumi";
-import type { ClusterServiceSettings, ContainerClusterArgs, SubnetPreference } from "./container-cluster-args";
-import type { PoolArgs } from "./core/pools/args";
-import type { Tags } from "./core/scope";
-import type { EcsContainer } from "./ecs/task/container";
-import type { VpcPlacement } from "./network/placement";
-import { type Problem, pathTo } from "./rules/problem";
-import { suggestion } from "./rules/spelling";
+import { type Problem, pathTo } from "../base/problem";
+import { suggestion } from "../base/spelling";
+import type { PoolArgs } from "../core/pools/args";
+import type { Tags } from "../core/scope";
+import type { EcsContainer } from "../ecs/task/container";
+import type { VpcPlacement } from "../network/placement";
+import type { ClusterServiceSettings, ContainerClusterArgs, SubnetPreference } from "./args";
 
 /** The four kinds of cluster. */
 export type ClusterShape = "ecs" | "ecsFargate" | "eks" | "eksFargate";

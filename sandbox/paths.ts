@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import * as path from "node:path";
 
 /** The checkout. The bundles lie in another folder, so the bundler writes the path into them. */
-export const root = process.env.LONGSHORE_SANDBOX_CHECKOUT ?? path.resolve(__dirname, "../..");
+export const root = process.env.LONGSHORE_SANDBOX_CHECKOUT ?? path.resolve(__dirname, "..");
 
 const folder = path.join(root, ".sandbox");
 const tools = path.join(folder, "tools");
@@ -20,7 +20,7 @@ const shortRun = Buffer.byteLength(run) <= LONGEST_SOCKET_FOLDER ? run : `/tmp/l
 
 /** `tools` is what was installed and survives `npm stop`. `run` is everything that the servers hold. */
 export const paths = {
-  sources: path.join(root, "test/sandbox"),
+  sources: path.join(root, "sandbox"),
   folder,
   lock: path.join(folder, "lock"),
   tools,

@@ -1,19 +1,19 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { COMPONENT_FIELDS, type ComponentArgs } from "./core/component";
-import { type Override, transformShape } from "./core/overrides";
-import { type IngressRule, ingressShape } from "./core/pools/ingress";
-import type { Tags } from "./core/scope";
-import { type Daemon, daemonsShape } from "./daemon/define";
-import type { EcsClusterArgs } from "./ecs/cluster/args";
-import type { EcsServiceArgs } from "./ecs/service/args";
-import { ecsServiceShape } from "./ecs/service/shape";
-import type { EcsContainer } from "./ecs/task/container";
-import { CONTAINER_FIELDS } from "./ecs/task/container-shape";
-import { type EksClusterArgs, eksClusterShape } from "./eks/args";
-import { type EksFargateSelector, eksFargateProfileShape } from "./eks/fargate/args";
-import { type VpcPlacement, vpcPlacementShape } from "./network/placement";
-import { fields, text, textMap } from "./rules/shape";
+import { fields, text, textMap } from "../base/shape";
+import { COMPONENT_FIELDS, type ComponentArgs } from "../core/component";
+import { type Override, transformShape } from "../core/overrides";
+import { type IngressRule, ingressShape } from "../core/pools/ingress";
+import type { Tags } from "../core/scope";
+import { type Daemon, daemonsShape } from "../daemon/define";
+import type { EcsClusterArgs } from "../ecs/cluster/args";
+import type { EcsServiceArgs } from "../ecs/service/args";
+import { ecsServiceShape } from "../ecs/service/shape";
+import type { EcsContainer } from "../ecs/task/container";
+import { CONTAINER_FIELDS } from "../ecs/task/container-shape";
+import { type EksClusterArgs, eksClusterShape } from "../eks/args";
+import { type EksFargateSelector, eksFargateProfileShape } from "../eks/fargate/args";
+import { type VpcPlacement, vpcPlacementShape } from "../network/placement";
 
 /** Which of a network's subnets to use. `all` and `any` mean both kinds; the others mean every subnet of one kind. */
 export type SubnetPreference = "private" | "all_private" | "public" | "all_public" | "all" | "any";

@@ -1,4 +1,4 @@
-import { type Finding, findingOf, type RuleInfo } from "../finding";
+import { type Finding, findingOf, type RuleInfo } from "../base/rule";
 
 export const EKS_RULES = {
   versionEnded: {

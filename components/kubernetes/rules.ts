@@ -1,4 +1,4 @@
-import type { RuleInfo } from "../finding";
+import type { RuleInfo } from "../base/rule";
 
 const DOCS = "https://kubernetes.io/docs";
 

@@ -1,12 +1,6 @@
-import type { RuleInfo } from "../finding";
+import type { RuleInfo } from "../../base/rule";
 
 export const ECS_CLUSTER_RULES = {
-  userDataSize: {
-    id: "user-data-size",
-    severity: "error",
-    summary: "A pool's user data is at most 16 KB before base64.",
-    source: "EC2 guide, instancedata-add-user-data",
-  },
   poolImage: {
     id: "ecs-pool-image",
     severity: "error",
@@ -60,12 +54,6 @@ export const ECS_CLUSTER_RULES = {
     severity: "error",
     summary: "No other daemon or task of a pool asks for a host port that a daemon holds on every host.",
     source: "ECS API, PortMapping.hostPort",
-  },
-  daemonArchitecture: {
-    id: "daemon-image-architecture",
-    severity: "error",
-    summary: "A daemon's archive holds an image for the processor of each pool that runs it.",
-    source: "OCI image specification, config.architecture",
   },
   logsBypassDaemon: {
     id: "logs-bypass-daemon",

@@ -1,10 +1,10 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { DaemonForm } from "../../daemon/form";
+import { isDeferred } from "../../base/unknown";
+import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { references, referencesIn } from "../../daemon/references";
 import type { KubernetesContainerSettings, KubernetesVolume, RegistryLogin } from "../../daemon/targets/kubernetes";
-import { isDeferred } from "../../rules/unknown";
 
-type SharedKeys = keyof DaemonForm<"kubernetes"> & keyof DaemonForm<"eksFargate">;
+type SharedKeys = keyof EffectiveSettings<"kubernetes"> & keyof EffectiveSettings<"eksFargate">;
 
 /** What `podForm` adds or makes regular. */
 interface PodFacts {
@@ -19,27 +19,29 @@ interface PodFacts {
 }
 
 /** The daemon's container and what it reads, on a node or on Fargate. */
-export type PodForm = Omit<Pick<DaemonForm<"kubernetes">, SharedKeys>, keyof PodFacts> & PodFacts;
+export type PodSettings = Omit<Pick<EffectiveSettings<"kubernetes">, SharedKeys>, keyof PodFacts> & PodFacts;
 
 /** `Form` as a `PodForm`. */
-export type AsPodForm<Form> = Omit<Form, keyof PodFacts> & PodFacts;
+export type AsPodSettings<Effective> = Omit<Effective, keyof PodFacts> & PodFacts;
 
 function sortedByKey<T>(map: Readonly<Record<string, T | null>> | undefined): Record<string, T> {
   return Object.fromEntries(Object.entries(map ?? {}).sort(([a], [b]) => (a < b ? -1 : 1))) as Record<string, T>;
 }
 
 /** Settles what must be decided from the values as the user wrote them, before references make `Output`s of some. */
-export function podForm<Form extends DaemonForm<"kubernetes"> | DaemonForm<"eksFargate">>(form: Form): AsPodForm<Form> {
+export function podSettings<Effective extends EffectiveSettings<"kubernetes"> | EffectiveSettings<"eksFargate">>(
+  settings: Effective,
+): AsPodSettings<Effective> {
   // A variable that is nothing but the node's name reads the field itself.
-  const variables = Object.values(form.environment).filter((value) => value !== references.node);
-  const texts = [...variables, ...(form.entryPoint ?? []), ...(form.command ?? [])];
-  const secretFiles = Object.keys(form.files).filter((path) => isDeferred(form.files[path]));
+  const variables = Object.values(settings.environment).filter((value) => value !== references.node);
+  const texts = [...variables, ...(settings.entryPoint ?? []), ...(settings.command ?? [])];
+  const secretFiles = Object.keys(settings.files).filter((path) => isDeferred(settings.files[path]));
   return {
-    ...form,
-    environmentFrom: sortedByKey(form.environmentFrom),
-    volumes: sortedByKey(form.volumes),
-    annotations: sortedByKey(form.annotations),
-    registries: sortedByKey(form.registries),
+    ...settings,
+    environmentFrom: sortedByKey(settings.environmentFrom),
+    volumes: sortedByKey(settings.volumes),
+    annotations: sortedByKey(settings.annotations),
+    registries: sortedByKey(settings.registries),
     secretFiles: Object.fromEntries(secretFiles.map((path) => [path, true])),
     mayReferTo: texts.flatMap((text) => (typeof text === "string" ? referencesIn(text) : Object.keys(references))),
   };

@@ -18,6 +18,19 @@ export function pathTo(base: string, ...steps: readonly PropertyKey[]): string {
   }, base);
 }
 
+const LONGEST_SHOWN = 80;
+
+/** A name or a setting as a message shows it. Never give it an environment value or anything that may be a secret. */
+export function quote(value: string | undefined): string {
+  if (value === undefined) return "(not known yet)";
+  return JSON.stringify(value.length > LONGEST_SHOWN ? `${value.slice(0, LONGEST_SHOWN)}…` : value);
+}
+
+/** "a, b or c". */
+export function either(choices: readonly (string | number)[]): string {
+  return choices.length < 2 ? choices.join("") : `${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}`;
+}
+
 /** One line that says where a problem is and what to do. */
 export function describeProblem({ path, message, rule }: Problem): string {
   return `${path === "" ? "" : `${path}: `}${message}${rule === undefined ? "" : ` [${rule}]`}`;

@@ -1,5 +1,15 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { type ClusterKubernetes, type ContainerClusterArgs, containerClusterShape } from "./container-cluster-args";
+import { InputError } from "../base/problem";
+import { Component } from "../core/component";
+import { type InstanceHardware, lookUpHardware } from "../core/pools/hardware";
+import type { Scope } from "../core/scope";
+import type { CoverageRow, Covered, Target } from "../daemon/coverage";
+import type { Daemon } from "../daemon/define";
+import { EcsCluster, EcsService } from "../ecs";
+import { EksCluster } from "../eks";
+import type { Network } from "../network/network";
+import { layoutOf } from "../network/placement";
+import { type ClusterKubernetes, type ContainerClusterArgs, containerClusterShape } from "./args";
 import {
   type ClusterShape,
   clusterProblems,
@@ -13,17 +23,7 @@ import {
   subnetsFor,
   tagsOf,
   workersOf,
-} from "./container-cluster-plan";
-import { Component } from "./core/component";
-import { type InstanceHardware, lookUpHardware } from "./core/pools/hardware";
-import type { Scope } from "./core/scope";
-import type { CoverageRow, Covered, Target } from "./daemon/coverage";
-import type { Daemon } from "./daemon/define";
-import { EcsCluster, EcsService } from "./ecs";
-import { EksCluster } from "./eks";
-import type { Network } from "./network/network";
-import { layoutOf } from "./network/placement";
-import { InputError } from "./rules/problem";
+} from "./plan";
 
 const WORKERS = "workers";
 

@@ -1,0 +1,10 @@
+export type {
+  ClusterContainer,
+  ClusterKubernetes,
+  ClusterServiceSettings,
+  ContainerClusterArgs,
+  ContainerClusterTransform,
+  SubnetPreference,
+  TagPair,
+} from "./args";
+export { ContainerCluster } from "./container-cluster";
