@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import type { RegisterTaskDefinitionRequest } from "@aws-sdk/client-ecs";
+import { decodeDefinition, MOST_BYTES } from "../../base/decode";
 import { InputError, type Problem, refuse } from "../../base/problem";
-import { decode, MOST_BYTES } from "./decode";
 import { parse } from "./parse";
 import { unwrap } from "./unwrap";
 
@@ -9,7 +9,7 @@ const MOST_PROBLEMS = 1000;
 
 function read(input: string | Uint8Array, subject: string): RegisterTaskDefinitionRequest {
   const problems: Problem[] = [];
-  const request = unwrap(parse(decode(input, subject), subject), problems);
+  const request = unwrap(parse(decodeDefinition(input, subject, "readTaskDefinitionFile"), subject), problems);
   const untold = problems.splice(MOST_PROBLEMS).length;
   if (untold > 0) problems.push({ path: "", message: `And ${untold} more. Check that this is the right file.` });
   refuse(subject, problems);

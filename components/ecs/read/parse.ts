@@ -1,7 +1,7 @@
 // Text to a tree. Scalars stay as they were typed, since only the API's shape can tell the text 1.10 from a number.
 import type * as Yaml from "yaml";
+import { MOST_BYTES } from "../../base/decode";
 import { InputError } from "../../base/problem";
-import { MOST_BYTES } from "./decode";
 import { FILL_IN, PLACEHOLDER } from "./placeholder";
 
 /** A parsed value. A map keeps repeated keys, and what cannot be read keeps the reason, so both get a path later. */

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { decodeText } from "../../base/decode";
 import { type Problem, pathTo } from "../../base/problem";
-import { decodeText } from "../../base/text";
 import { isPlainObject } from "../../base/unknown";
 import type { KubernetesObject, Manifest } from "./args";
 import { carriedValues, type Origin } from "./values";
