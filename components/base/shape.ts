@@ -21,13 +21,29 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a map",
 };
 
-/** An object with exactly the fields of `T`. The compiler keeps the two lists equal. */
-export function fields<T>(shape: { [Key in keyof Required<T>]: z.ZodType }): z.ZodObject {
+/** What a shape may let through for a field of type `T`. An entry of a map that is `undefined` counts as absent. */
+type Allowed<T> =
+  | T
+  | (T extends Readonly<Record<string, infer Entry>>
+      ? string extends keyof T
+        ? Record<string, Entry | undefined>
+        : never
+      : never);
+
+type Omittable = { _zod: { optout: "optional" } };
+
+/** A shape for each field of `T`, which takes only values of that field's type, and is optional if the field is. */
+export type Fields<T> = {
+  [Key in keyof Required<T>]: z.ZodType<Allowed<T[Key]>> & (undefined extends T[Key] ? Omittable : unknown);
+};
+
+/** An object with exactly the fields of `T`. The compiler compares their names and their types. */
+export function fields<T>(shape: Fields<T>): z.ZodType<T> & z.ZodObject {
   const known = Object.keys(shape);
   // zod does not report which fields it knows, so the message carries them to `problemsOf`.
-  return z.strictObject(shape as z.ZodRawShape, {
+  return z.strictObject(shape, {
     error: (issue) => (issue.code === "unrecognized_keys" ? JSON.stringify(known) : undefined),
-  });
+  }) as z.ZodType<T> & z.ZodObject;
 }
 
 const deferred = z.custom((value) => value === DEFERRED_STAND_IN || isUnknown(value)).meta({ deferred: true });
@@ -43,8 +59,16 @@ export const text: z.ZodType<Input<string>> = input(z.string());
 /** A plain map whose values may be `Output`s. */
 export const textMap: z.ZodType<Record<string, Input<string>>> = z.record(z.string(), text);
 
-/** Any object, passed on as it is: a resource, a provider, or arguments that another schema checks. */
-export const opaque: z.ZodType = z.custom(
+/** A plain object whose fields are checked elsewhere. It fits any field. */
+export const anyObject = z.looseObject({}) as z.ZodType as z.ZodType<never>;
+
+/** Text that a rule checks against the words of `T`, since a rule can be waived when AWS adds a word. */
+export function word<T extends string>(): z.ZodType<T> {
+  return z.string() as z.ZodType as z.ZodType<T>;
+}
+
+/** Any object, passed on as it is: a resource, a provider, or arguments that another schema checks. It fits any field. */
+export const opaque: z.ZodType<never> = z.custom<never>(
   (value) => value === DEFERRED_STAND_IN || (typeof value === "object" && value !== null),
   { error: "Give an object." },
 );

@@ -13,7 +13,7 @@ export interface Waiver {
 }
 
 /** The shape of a `waivers` argument. */
-export const waiversShape: z.ZodType = z.array(
+export const waiversShape = z.array(
   fields<Waiver>({
     rule: z.string(),
     reason: z.string().regex(/\S/, "Say why the rule does not apply."),

@@ -103,7 +103,7 @@ const { cluster, containers, taskDefinition, runOn, subnetIds, assignPublicIp, .
   ecsServiceShape.shape;
 
 /** The shape of `ContainerClusterArgs`. */
-export const containerClusterShape: z.ZodObject = fields<ContainerClusterArgs>({
+export const containerClusterShape = fields<ContainerClusterArgs>({
   ...COMPONENT_FIELDS,
   flavor: z.enum(["ECS", "EKS", "Kubernetes", "Fargate"]).optional(),
   network: vpcPlacementShape,

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { refuse } from "../base/problem";
-import { shapeProblems, textMap } from "../base/shape";
+import { type Fields, shapeProblems, textMap } from "../base/shape";
 import { type Waiver, waiversShape } from "../base/waivers";
 import { unknownWaivers } from "../rules/catalogue";
 import { withInheritedAliases } from "./renames";
@@ -20,13 +20,13 @@ export interface AwsComponentArgs extends ComponentArgs {
 }
 
 /** The shapes of `ComponentArgs`, to spread into a component's own. */
-export const COMPONENT_FIELDS: Record<keyof ComponentArgs, z.ZodType> = { waivers: waiversShape.optional() };
+export const COMPONENT_FIELDS = { waivers: waiversShape.optional() } satisfies Fields<ComponentArgs>;
 
 /** The shapes of `AwsComponentArgs`, to spread into a component's own. */
-export const AWS_COMPONENT_FIELDS: Record<keyof AwsComponentArgs, z.ZodType> = {
+export const AWS_COMPONENT_FIELDS = {
   ...COMPONENT_FIELDS,
   tags: textMap.optional(),
-};
+} satisfies Fields<AwsComponentArgs>;
 
 // Kept off the components, which users export as stack outputs.
 const scopes = new WeakMap<pulumi.Resource, Scope>();

@@ -12,7 +12,7 @@ import type { Scope } from "./scope";
 const POLICY_VERSION = "2012-10-17";
 
 /** The shape of a KMS key that a role is granted. In a policy, an id is refused and an alias grants nothing. */
-export const keyArnShape: z.ZodType = input(
+export const keyArnShape = input(
   z.string().regex(/^arn:[^:]+:kms:[^:]*:[^:]*:key\/./, "Give the key's ARN, not its id or an alias."),
 );
 

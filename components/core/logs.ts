@@ -11,7 +11,7 @@ import type { Scope } from "./scope";
 const LONGEST_NAME = 509;
 
 /** The shape of a log retention in days. CloudWatch takes only certain numbers. */
-export const retentionShape: z.ZodType = z.literal(RETENTIONS);
+export const retentionShape = z.literal(RETENTIONS);
 
 /** A log group to make. */
 export interface LogGroupSpec {

@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { merge } from "../base/merge";
 import { type Problem, pathTo } from "../base/problem";
-import { fields, opaque } from "../base/shape";
+import { type Fields, fields, opaque } from "../base/shape";
 import { isDeferred, isPlainObject } from "../base/unknown";
 
 /** Any part of `T`. Objects merge key by key, lists replace, and `null` unsets. */
@@ -27,11 +27,13 @@ export interface Override<Args> {
 const notList = opaque.refine((value) => !Array.isArray(value), "Give an object, not a list.").optional();
 
 /** The shape of one override. */
-export const overrideShape: z.ZodType = fields<Override<object>>({ args: notList, opts: notList });
+export const overrideShape = fields<Override<object>>({ args: notList, opts: notList });
 
 /** The shape of a `transform` argument with the children of `T`. */
-export function transformShape<T>(children: Record<keyof T, true>): z.ZodObject {
-  return fields<object>(Object.fromEntries(Object.keys(children).map((child) => [child, overrideShape.optional()])));
+export function transformShape<T>(children: Record<keyof T, true>): z.ZodType<T> & z.ZodObject {
+  return fields(
+    Object.fromEntries(Object.keys(children).map((child) => [child, overrideShape.optional()])) as unknown as Fields<T>,
+  );
 }
 
 const applied = new WeakSet<object>();

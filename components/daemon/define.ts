@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { mapLeaves, merge } from "../base/merge";
 import { type Problem, pathTo, refuse } from "../base/problem";
-import { fields, shapeProblems } from "../base/shape";
+import { anyObject, fields, shapeProblems } from "../base/shape";
 import { isPlainObject } from "../base/unknown";
 import { mergeSetting } from "./overrides";
 import { misspeltReferences } from "./references";
@@ -55,7 +55,7 @@ const HOST_TARGET_FIELDS = {
 };
 
 /** The shape of a daemon. */
-export const daemonShape: z.ZodObject = fields<Daemon>({
+export const daemonShape = fields<Daemon>({
   name: z
     .string()
     .regex(/^[A-Za-z0-9][\w.-]{0,62}$/, 'Use up to 63 letters, digits, "-", "_" and ".", from a letter or digit on.'),
@@ -121,7 +121,7 @@ function withinOverride(path: readonly string[]): readonly string[] {
 }
 
 /** The shape of a `daemons` argument. `defineDaemons` checks the rest, and names the daemon in what it finds. */
-export const daemonsShape: z.ZodType = z.array(z.looseObject({}).meta({ daemon: true }));
+export const daemonsShape = z.array(anyObject.meta({ daemon: true }));
 
 /** The daemons of one cluster, task or host, each checked, with no name used twice. */
 export function defineDaemons(subject: string, daemons: readonly Daemon[] = []): Daemon[] {

@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, text } from "../base/shape";
+import { type Fields, fields, text } from "../base/shape";
 import { absolutePathShape, bindShape } from "./binds";
 import { type PolicyStatement, statementsShape } from "./statements";
 
@@ -117,7 +117,7 @@ export interface DaemonSettings {
 }
 
 /** The shape of an image that is a reference or an archive. */
-export const imageShape: z.ZodType = z.union([
+export const imageShape = z.union([
   text,
   fields<TarImage>({
     tar: z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]),
@@ -141,7 +141,7 @@ const secretShape = fields<DaemonSecret>({
 }).refine((secret) => Object.values(secret).some((source) => source !== undefined), "Give arn, value or kubernetes.");
 
 /** The shapes of the settings, for targets to extend. */
-export const SETTINGS_FIELDS: { [Key in keyof Required<DaemonSettings>]: z.ZodType } = {
+export const SETTINGS_FIELDS = {
   image: imageShape.nullish(),
   entryPoint: z.array(text).nullish(),
   command: z.array(text).nullish(),
@@ -184,4 +184,4 @@ export const SETTINGS_FIELDS: { [Key in keyof Required<DaemonSettings>]: z.ZodTy
   labels: z.record(z.string().min(1), text.nullish()).nullish(),
   statements: statementsShape.nullish(),
   skip: reasonShape.nullish(),
-};
+} satisfies Fields<DaemonSettings>;

@@ -17,7 +17,7 @@ export interface PolicyStatement {
 }
 
 /** The shape of a list of statements. */
-export const statementsShape: z.ZodType = z.array(
+export const statementsShape = z.array(
   fields<PolicyStatement>({
     sid: z
       .string()

@@ -154,7 +154,7 @@ const cidrs = z.array(z.cidrv4('Give an IPv4 range, such as "203.0.113.0/24".'))
 const principals = z.union([z.array(z.string()), z.record(z.string().regex(/^[\w.-]+$/), text)]).optional();
 
 /** The shape of `EksClusterArgs`. */
-export const eksClusterShape: z.ZodObject = fields<EksClusterArgs>({
+export const eksClusterShape = fields<EksClusterArgs>({
   ...AWS_COMPONENT_FIELDS,
   network: vpcPlacementShape,
   version: z.string().regex(/^1\.[1-9]\d*$/, 'Name a minor version, such as "1.36", so that an upgrade is deliberate.'),

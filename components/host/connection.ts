@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, opaque, text } from "../base/shape";
+import { type Fields, fields, opaque, text } from "../base/shape";
 
 /** How OpenSSH logs in, beyond what `~/.ssh/config` and the agent give it. */
 export interface SshSettings {
@@ -47,17 +47,19 @@ export interface Host {
 }
 
 /** The shapes of `HostConnection`, to spread into another. */
-export const CONNECTION_FIELDS: Record<keyof HostConnection, z.ZodType> = {
+export const CONNECTION_FIELDS = {
   address: text,
   ssh: fields<SshSettings>({ privateKey: text.optional(), knownHosts: text.optional() }).optional(),
   tls: fields<TlsSettings>({ ca: text, cert: text, key: text }).optional(),
   sudo: z.boolean().optional(),
   root: z.string().optional(),
   connectTimeoutSeconds: z.number().min(0).max(3600).optional(),
-};
+} satisfies Fields<HostConnection>;
+
+const connected = z.object({ connection: fields<HostConnection>(CONNECTION_FIELDS) });
 
 /** The shape of a `host` argument. */
-export const hostShape: z.ZodType = opaque.pipe(z.object({ connection: fields<HostConnection>(CONNECTION_FIELDS) }));
+export const hostShape = z.pipe<z.ZodType, z.ZodType>(opaque, connected) as z.ZodType as z.ZodType<never>;
 
 /** Just the connection among `args`, with its keys marked secret. */
 export function connectionOf({ address, ssh, tls, sudo, root, connectTimeoutSeconds }: HostConnection): HostConnection {

@@ -27,7 +27,7 @@ export interface DockerFleetArgs extends ComponentArgs {
 }
 
 /** The shape of `DockerFleetArgs`. */
-export const dockerFleetShape: z.ZodObject = fields<DockerFleetArgs>({
+export const dockerFleetShape = fields<DockerFleetArgs>({
   ...COMPONENT_FIELDS,
   hosts: z.record(z.string().min(1), dockerHostShape),
   daemons: daemonsShape.optional(),

@@ -24,7 +24,7 @@ export interface DockerHostArgs extends HostConnection, ComponentArgs {
 }
 
 /** The shape of `DockerHostArgs`. */
-export const dockerHostShape: z.ZodObject = fields<DockerHostArgs>({
+export const dockerHostShape = fields<DockerHostArgs>({
   ...CONNECTION_FIELDS,
   ...COMPONENT_FIELDS,
   daemons: daemonsShape.optional(),

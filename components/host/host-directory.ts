@@ -25,7 +25,7 @@ export interface HostDirectoryArgs {
 }
 
 /** The shape of `HostDirectoryArgs`. */
-export const hostDirectoryShape: z.ZodObject = fields<HostDirectoryArgs>({
+export const hostDirectoryShape = fields<HostDirectoryArgs>({
   host: hostShape,
   path: text,
   uid: input(z.number()).optional(),

@@ -78,7 +78,7 @@ const flag = z.boolean().optional();
 const positive = z.int().positive();
 
 /** The shape of `HostVolumeArgs`. */
-export const hostVolumeShape: z.ZodObject = fields<HostVolumeArgs>({
+export const hostVolumeShape = fields<HostVolumeArgs>({
   host: hostShape,
   name: text,
   scope: z.enum(["task", "shared"]).optional(),

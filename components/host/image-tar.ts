@@ -37,7 +37,7 @@ export interface ImageTarArgs {
 }
 
 /** The shape of `ImageTarArgs`. */
-export const imageTarShape: z.ZodObject = fields<ImageTarArgs>({
+export const imageTarShape = fields<ImageTarArgs>({
   host: hostShape,
   path: text.optional(),
   candidates: z

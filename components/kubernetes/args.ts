@@ -1,6 +1,6 @@
 import type * as k8s from "@pulumi/kubernetes";
 import { z } from "zod";
-import { fields } from "../base/shape";
+import { anyObject, fields } from "../base/shape";
 import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../core/component";
 import { type Override, transformShape } from "../core/overrides";
 import type { Daemon } from "../daemon/define";
@@ -75,10 +75,10 @@ const POD_INPUTS_CHILDREN: Record<keyof PodInputsTransform, true> = {
   pullSecret: true,
 };
 
-const containerOverride = { container: fields<{ args: object }>({ args: z.looseObject({}).optional() }).optional() };
+const containerOverride = { container: fields<{ args?: object }>({ args: anyObject.optional() }).optional() };
 
 /** The shape of a `NodeContainerTransform`. */
-export const nodeContainerTransformShape: z.ZodObject = transformShape<Omit<NodeContainerTransform, "container">>({
+export const nodeContainerTransformShape = transformShape<Omit<NodeContainerTransform, "container">>({
   ...POD_INPUTS_CHILDREN,
   daemonSet: true,
   serviceAccount: true,
@@ -89,24 +89,24 @@ export const nodeContainerTransformShape: z.ZodObject = transformShape<Omit<Node
 }).extend(containerOverride);
 
 /** The shape of a `SidecarInjectorTransform`. */
-export const sidecarInjectorTransformShape: z.ZodObject = transformShape<Omit<SidecarInjectorTransform, "container">>({
+export const sidecarInjectorTransformShape = transformShape<Omit<SidecarInjectorTransform, "container">>({
   ...POD_INPUTS_CHILDREN,
   policy: true,
   binding: true,
 }).extend(containerOverride);
 
 /** The shape of `NodeContainerArgs`. `defineDaemon` checks the daemon. */
-export const nodeContainerShape: z.ZodObject = fields<NodeContainerArgs>({
+export const nodeContainerShape = fields<NodeContainerArgs>({
   ...AWS_COMPONENT_FIELDS,
-  daemon: z.looseObject({}),
+  daemon: anyObject,
   clusters: z.array(kubernetesClusterShape),
   transform: nodeContainerTransformShape.optional(),
 });
 
 /** The shape of `SidecarInjectorArgs`. `defineDaemon` checks the daemon. */
-export const sidecarInjectorShape: z.ZodObject = fields<SidecarInjectorArgs>({
+export const sidecarInjectorShape = fields<SidecarInjectorArgs>({
   ...AWS_COMPONENT_FIELDS,
-  daemon: z.looseObject({}),
+  daemon: anyObject,
   cluster: fargateClusterShape,
   transform: sidecarInjectorTransformShape.optional(),
 });

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, opaque, text } from "../base/shape";
+import { type Fields, fields, opaque, text } from "../base/shape";
 import type { TarImage } from "../daemon/settings";
 import type { PolicyStatement } from "../daemon/statements";
 import { taintEffectShape } from "../daemon/targets/kubernetes";
@@ -118,9 +118,9 @@ export interface FargateCluster extends KubernetesConnection {
   profiles: Readonly<Record<string, { selectors: readonly PodSelector[] }>>;
 }
 
-const callback = z.custom((value) => typeof value === "function", { error: "Give a function." });
+const callback = z.custom<never>((value) => typeof value === "function", { error: "Give a function." });
 
-const CONNECTION_FIELDS: Record<keyof KubernetesConnection, z.ZodType> = {
+const CONNECTION_FIELDS = {
   name: z.string().min(1),
   formerNames: z.array(opaque).optional(),
   provider: opaque,
@@ -130,7 +130,7 @@ const CONNECTION_FIELDS: Record<keyof KubernetesConnection, z.ZodType> = {
   registries: z.record(registryHostShape, registryLoginShape).optional(),
   publishImage: callback.optional(),
   dependsOn: z.array(opaque).optional(),
-};
+} satisfies Fields<KubernetesConnection>;
 
 const poolShape = fields<KubernetesPool>({
   taints: z
@@ -140,7 +140,7 @@ const poolShape = fields<KubernetesPool>({
 });
 
 /** The shape of a cluster with nodes. */
-export const kubernetesClusterShape: z.ZodType = fields<KubernetesCluster>({
+export const kubernetesClusterShape = fields<KubernetesCluster>({
   ...CONNECTION_FIELDS,
   pools: z.record(z.string().min(1), poolShape).optional(),
   poolLabel: z.string().optional(),
@@ -155,7 +155,7 @@ const selectorShape = fields<PodSelector>({
 });
 
 /** The shape of a cluster with Fargate profiles. */
-export const fargateClusterShape: z.ZodType = fields<FargateCluster>({
+export const fargateClusterShape = fields<FargateCluster>({
   ...CONNECTION_FIELDS,
   version: text,
   profiles: z.record(

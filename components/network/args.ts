@@ -81,7 +81,7 @@ export interface NetworkArgs extends AwsComponentArgs {
 }
 
 /** The shape of `NetworkArgs`. */
-export const networkShape: z.ZodObject = fields<NetworkArgs>({
+export const networkShape = fields<NetworkArgs>({
   ...AWS_COMPONENT_FIELDS,
   cidr: z.cidrv4('Give an IPv4 range, such as "10.0.0.0/16".').optional(),
   zones: z.union([z.int().min(1).max(MAX_ZONES), z.array(z.string()).min(1).max(MAX_ZONES)]).optional(),

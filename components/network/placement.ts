@@ -33,14 +33,16 @@ export function layoutOf(network: VpcPlacement): NetworkLayout | undefined {
 const subnetIds = input(z.array(text));
 
 /** The shape of a VPC that exists already. */
-export const existingVpcShape: z.ZodType = fields<VpcPlacement>({
+export const existingVpcShape = fields<VpcPlacement>({
   vpcId: text,
   privateSubnetIds: subnetIds,
   publicSubnetIds: subnetIds.optional(),
 });
 
 /** The shape of a `network` argument. */
-export const vpcPlacementShape: z.ZodType = z.union([
-  z.custom((value) => typeof value === "object" && value !== null && !isPlainObject(value) && "layout" in value),
+export const vpcPlacementShape = z.union([
+  z.custom<VpcPlacement>(
+    (value) => typeof value === "object" && value !== null && !isPlainObject(value) && "layout" in value,
+  ),
   existingVpcShape,
 ]);

@@ -35,7 +35,7 @@ export interface RegistryTarArgs {
 const path = input(z.string().min(1));
 
 /** The shape of those arguments. */
-export const registryTarShape: z.ZodType = fields<RegistryTarArgs>({
+export const registryTarShape = fields<RegistryTarArgs>({
   path: z.union([path, z.array(path).min(1)]),
   repository: text,
   tag: text.optional(),

@@ -84,8 +84,9 @@ function changed(base: z.ZodObject, changes: Record<string, z.ZodType | undefine
 
 const nameShape = z.string().regex(/^[A-Za-z0-9][\w.-]*$/, 'Use letters, digits, "-", "_" and ".".');
 
-function named(shape: z.ZodType): z.ZodType {
-  return z.record(nameShape, shape).optional();
+/** An optional map of sections. Each is a component's shape with some fields changed, so it has no type of its own. */
+function named(shape: z.ZodType): z.ZodOptional<z.ZodType<never>> {
+  return (z.record(nameShape, shape) as z.ZodType as z.ZodType<never>).optional();
 }
 
 const names = z.array(z.string()).optional();
@@ -98,7 +99,7 @@ const taskLinks = {
 };
 
 /** The shape of `StackConfig`. */
-export const configShape: z.ZodObject = fields<StackConfig>({
+export const configShape = fields<StackConfig>({
   tags: textMap.optional(),
   protect: z.boolean().optional(),
   secrets: z.record(z.string(), z.string()).optional(),

@@ -1,7 +1,7 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
 import { type Problem, pathTo } from "../../base/problem";
-import { input, text } from "../../base/shape";
+import { type Fields, input, text } from "../../base/shape";
 import { type IngressRule, ingressProblems, ingressShape } from "./ingress";
 
 /** The operating system of a pool's hosts. */
@@ -36,7 +36,7 @@ export interface PoolArgs {
 }
 
 /** The shapes of `PoolArgs`, to spread into a cluster's own. */
-export const POOL_FIELDS: Record<keyof PoolArgs, z.ZodType> = {
+export const POOL_FIELDS = {
   instanceTypes: z
     .array(z.string().regex(/^[a-z][a-z0-9-]*\.[a-z0-9-]+$/, 'Name an instance type, such as "m7g.large".'))
     .min(1),
@@ -51,7 +51,7 @@ export const POOL_FIELDS: Record<keyof PoolArgs, z.ZodType> = {
   securityGroupIds: z.array(text).optional(),
   subnetIds: input(z.array(text).min(1)).optional(),
   sessionManager: z.boolean().optional(),
-};
+} satisfies Fields<PoolArgs>;
 
 /** The shape of a pool's name, which goes into resource names, labels and placement expressions. */
 export const poolNameShape: z.ZodString = z

@@ -34,7 +34,7 @@ function isCidr(cidr: string): boolean {
 const port = z.int().min(0).max(65535);
 
 /** The shape of an ingress rule. */
-export const ingressShape: z.ZodType = fields<IngressRule>({
+export const ingressShape = fields<IngressRule>({
   port: port.optional(),
   toPort: port.optional(),
   protocol: z.enum(["tcp", "udp", "icmp", "all"]).optional(),

@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, text, textMap } from "../../base/shape";
+import { type Fields, fields, text, textMap } from "../../base/shape";
 import { absolutePathShape } from "../binds";
 import { type DaemonSettings, SETTINGS_FIELDS } from "../settings";
 import { HOST_MOUNT_FIELDS, type HostMountSettings } from "./host-mounts";
@@ -57,7 +57,7 @@ const deviceShape = z
   .regex(/^\/[^:]+(:\/[^:]+)?(:[rwm]{1,3})?$/, 'Write "/dev/fuse", or "host:container:permissions" with r, w and m.');
 
 /** The shapes of those settings. */
-export const DOCKER_FIELDS: Record<keyof DockerSettings, z.ZodType> = {
+export const DOCKER_FIELDS = {
   ...SETTINGS_FIELDS,
   ...HOST_MOUNT_FIELDS,
   restart: z.enum(["always", "unless-stopped", "on-failure", "no"]).nullish(),
@@ -68,7 +68,7 @@ export const DOCKER_FIELDS: Record<keyof DockerSettings, z.ZodType> = {
   waitSeconds: z.int().min(0).nullish(),
   volumes: z.record(absolutePathShape, volumeShape.nullish()).nullish(),
   devices: z.array(deviceShape).nullish(),
-};
+} satisfies Fields<DockerSettings>;
 
 /** The shape of them together. */
-export const dockerShape: z.ZodType = fields<DockerSettings>(DOCKER_FIELDS);
+export const dockerShape = fields<DockerSettings>(DOCKER_FIELDS);

@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, text } from "../../base/shape";
+import { type Fields, fields, text } from "../../base/shape";
 import { type DaemonSettings, SETTINGS_FIELDS } from "../settings";
 import { HOST_MOUNT_FIELDS, type HostMountSettings } from "./host-mounts";
 
@@ -19,14 +19,14 @@ export interface EcsEc2Settings extends EcsSettings, HostMountSettings {
 }
 
 /** The shapes of `EcsSettings`. */
-export const ECS_FIELDS: Record<keyof EcsSettings, z.ZodType> = {
+export const ECS_FIELDS = {
   ...SETTINGS_FIELDS,
   registryCredentialsArn: text.nullish(),
   filesImage: text.nullish(),
-};
+} satisfies Fields<EcsSettings>;
 
 /** The shape of `EcsEc2Settings`. */
-export const ecsEc2Shape: z.ZodType = fields<EcsEc2Settings>({
+export const ecsEc2Shape = fields<EcsEc2Settings>({
   ...ECS_FIELDS,
   ...HOST_MOUNT_FIELDS,
   dockerSecurityOptions: z.array(z.string().min(1)).nullish(),

@@ -59,7 +59,7 @@ const mounts = z.record(absolutePathShape, mountShape.nullish()).nullish();
 const options = z.record(z.string().min(1), text.nullish()).nullish();
 
 /** The shape of `EcsFargateSettings`. */
-export const ecsFargateShape: z.ZodType = fields<EcsFargateSettings>({
+export const ecsFargateShape = fields<EcsFargateSettings>({
   ...ECS_FIELDS,
   essential: z.boolean().nullish(),
   waitUntil: z.enum(["started", "healthy"]).nullish(),

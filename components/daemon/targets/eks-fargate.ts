@@ -15,7 +15,7 @@ export interface EksFargateSettings extends DaemonSettings, KubernetesContainerS
 }
 
 /** The shape of those settings. */
-export const eksFargateShape: z.ZodType = fields<EksFargateSettings>({
+export const eksFargateShape = fields<EksFargateSettings>({
   ...SETTINGS_FIELDS,
   ...KUBERNETES_CONTAINER_FIELDS,
   shareProcessNamespace: z.boolean().nullish(),

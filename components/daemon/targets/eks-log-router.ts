@@ -23,7 +23,7 @@ const sectionsShape = z.array(
 );
 
 /** The shape of those settings. */
-export const eksLogRouterShape: z.ZodType = fields<EksLogRouterSettings>({
+export const eksLogRouterShape = fields<EksLogRouterSettings>({
   outputs: sectionsShape.optional(),
   filters: sectionsShape.optional(),
   parsers: sectionsShape.optional(),

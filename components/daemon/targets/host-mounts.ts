@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type { Fields } from "../../base/shape";
 import { absolutePathShape, type Bind, normalPath } from "../binds";
 
 /** Where a daemon finds the two directories that every ECS host and Docker host keeps for it. */
@@ -10,10 +10,10 @@ export interface HostMountSettings {
 }
 
 /** The shapes of those settings. */
-export const HOST_MOUNT_FIELDS: { [Key in keyof Required<HostMountSettings>]: z.ZodType } = {
+export const HOST_MOUNT_FIELDS = {
   communicationPath: absolutePathShape.nullish(),
   logPath: absolutePathShape.nullish(),
-};
+} satisfies Fields<HostMountSettings>;
 
 /** The communication and log mounts of the daemon `name`. Only their container paths can be chosen. */
 export function hostMounts(name: string, settings: HostMountSettings): { communication: Bind; log: Bind } {

@@ -1,7 +1,7 @@
 import type { core } from "@pulumi/kubernetes/types/input";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, opaque, text } from "../../base/shape";
+import { anyObject, type Fields, fields, opaque, text } from "../../base/shape";
 import { absolutePathShape } from "../binds";
 import { variableNameShape } from "../settings";
 
@@ -75,15 +75,15 @@ export const registryHostShape: z.ZodString = z
   .regex(/^[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?(:\d+)?$/, 'Give only the host, such as "registry.example.com".');
 
 /** The shape of a login. */
-export const registryLoginShape: z.ZodType = fields<RegistryLogin>({ username: text, password: text });
+export const registryLoginShape = fields<RegistryLogin>({ username: text, password: text });
 
 /** The shape of one of Kubernetes' own structures, which the API server checks. Its leaves may be `Output`s. */
-export const nativeShape: z.ZodObject = z.looseObject({});
+export const nativeShape = anyObject;
 
 const quantities = z.record(z.string().min(1), z.string().nullish()).nullish();
 
 /** The shapes of those settings. */
-export const KUBERNETES_CONTAINER_FIELDS: { [Key in keyof Required<KubernetesContainerSettings>]: z.ZodType } = {
+export const KUBERNETES_CONTAINER_FIELDS = {
   environmentFrom: z.record(variableNameShape, z.union([z.string(), nativeShape]).nullish()).nullish(),
   expandVariables: z.boolean().nullish(),
   volumes: z
@@ -109,4 +109,4 @@ export const KUBERNETES_CONTAINER_FIELDS: { [Key in keyof Required<KubernetesCon
   registries: z.record(registryHostShape, registryLoginShape.nullish()).nullish(),
   annotations: z.record(z.string(), text.nullish()).nullish(),
   createNamespace: z.boolean().nullish(),
-};
+} satisfies Fields<KubernetesContainerSettings>;

@@ -131,7 +131,7 @@ export interface KubernetesSettings extends DaemonSettings, KubernetesContainerS
 }
 
 /** The shape of a taint's effect. */
-export const taintEffectShape: z.ZodType = z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]);
+export const taintEffectShape = z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]);
 
 const names = z.array(z.string());
 const rules = z.array(
@@ -143,8 +143,11 @@ const rules = z.array(
     verbs: names.min(1),
   }),
 );
+const percentage = z
+  .string()
+  .regex(/^(100|[1-9]\d?)%$/, 'Give a number of pods, or "1%" to "100%".') as z.ZodType<`${number}%`>;
 const containers = z.array(
-  nativeShape.extend({
+  z.looseObject({
     name: z.string(),
     image: text.optional(),
     binds: z.array(bindShape).optional(),
@@ -153,7 +156,7 @@ const containers = z.array(
 );
 
 /** The shape of those settings. */
-export const kubernetesShape: z.ZodType = fields<KubernetesSettings>({
+export const kubernetesShape = fields<KubernetesSettings>({
   ...SETTINGS_FIELDS,
   ...KUBERNETES_CONTAINER_FIELDS,
   namespace: z.string().nullish(),
@@ -196,9 +199,7 @@ export const kubernetesShape: z.ZodType = fields<KubernetesSettings>({
   hostPathTypes: z.record(absolutePathShape, z.enum(HOST_PATH_TYPES).nullish()).nullish(),
   initContainers: containers.nullish(),
   extraContainers: containers.nullish(),
-  maxUnavailable: z
-    .union([z.int().min(1), z.string().regex(/^(100|[1-9]\d?)%$/, 'Give a number of pods, or "1%" to "100%".')])
-    .nullish(),
+  maxUnavailable: z.union([z.int().min(1), percentage]).nullish(),
   minReadySeconds: z.int().min(0).nullish(),
   waitForRollout: z.boolean().nullish(),
 });

@@ -108,7 +108,7 @@ export interface EcsClusterArgs extends AwsComponentArgs {
 }
 
 /** The shape of a pool. */
-export const ecsPoolShape: z.ZodObject = fields<EcsPoolArgs>({
+export const ecsPoolShape = fields<EcsPoolArgs>({
   ...POOL_FIELDS,
   onDemandBase: z.int().min(0).optional(),
   targetCapacity: z.int().min(1).max(100).optional(),
@@ -135,7 +135,7 @@ export const ecsPoolShape: z.ZodObject = fields<EcsPoolArgs>({
 });
 
 /** The shape of `EcsClusterArgs`. */
-export const ecsClusterShape: z.ZodObject = fields<EcsClusterArgs>({
+export const ecsClusterShape = fields<EcsClusterArgs>({
   ...AWS_COMPONENT_FIELDS,
   network: vpcPlacementShape,
   name: text.optional(),

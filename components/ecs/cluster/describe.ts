@@ -42,7 +42,7 @@ export interface ExistingEcsCluster {
 export type EcsClusterTarget = OwnEcsCluster | EcsClusterRef | ExistingEcsCluster;
 
 /** The shape of a `cluster` argument. `describeCluster` checks the rest, once it knows which kind it has. */
-export const clusterTargetShape: z.ZodType = opaque;
+export const clusterTargetShape = opaque;
 
 const existingShape = fields<ExistingEcsCluster>({
   arn: text,

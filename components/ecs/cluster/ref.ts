@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { mapLeaves } from "../../base/merge";
 import { type Problem, pathTo } from "../../base/problem";
-import { fields, shapeProblems } from "../../base/shape";
+import { anyObject, fields, shapeProblems } from "../../base/shape";
 import { isDeferred } from "../../base/unknown";
 import type { PoolOs } from "../../core/pools/args";
 import type { InstanceHardware } from "../../core/pools/hardware";
@@ -74,7 +74,7 @@ const refShape = fields<EcsClusterRef>({
     vpcId: z.string(),
     privateSubnetIds: z.array(z.string()),
     publicSubnetIds: z.array(z.string()).optional(),
-    layout: z.looseObject({}).optional(),
+    layout: anyObject.optional(),
   }),
   pools: z.record(
     z.string(),

@@ -1,7 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, opaque, text } from "../../base/shape";
+import { anyObject, fields, opaque, text } from "../../base/shape";
 import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../../core/component";
 import { retentionShape } from "../../core/logs";
 import { type Override, transformShape } from "../../core/overrides";
@@ -57,14 +57,14 @@ export const queryWordShape: z.ZodString = z
   .regex(/^\w[\w./-]{0,127}$/, 'Use up to 128 letters, digits, "_", "-", "." and "/".');
 
 /** The shape of `ExistingEcsHosts`. */
-export const existingHostsShape: z.ZodType = fields<ExistingEcsHosts>({
+export const existingHostsShape = fields<ExistingEcsHosts>({
   arn: text,
   poolAttribute: queryWordShape.optional(),
   pools: z.array(queryWordShape).min(1).optional(),
 });
 
 /** The shape of `DaemonDeployment`. */
-export const daemonDeploymentShape: z.ZodType = fields<DaemonDeployment>({
+export const daemonDeploymentShape = fields<DaemonDeployment>({
   wait: z.boolean().optional(),
   timeoutSeconds: z.int().min(1).optional(),
 }).refine(
@@ -73,9 +73,9 @@ export const daemonDeploymentShape: z.ZodType = fields<DaemonDeployment>({
 );
 
 /** The shape of `ManagedDaemonArgs`. */
-export const managedDaemonShape: z.ZodObject = fields<ManagedDaemonArgs>({
+export const managedDaemonShape = fields<ManagedDaemonArgs>({
   ...AWS_COMPONENT_FIELDS,
-  daemon: z.looseObject({}),
+  daemon: anyObject,
   cluster: clusterTargetShape,
   logRetentionDays: retentionShape.optional(),
   deployment: daemonDeploymentShape.optional(),

@@ -1,4 +1,3 @@
-import type { z } from "zod";
 import { fields, text } from "../../base/shape";
 import { clusterTargetShape } from "../cluster/describe";
 import { flag, integer } from "../task/container-shape";
@@ -6,7 +5,7 @@ import { TASK_FIELDS, taskTransformShape } from "../task/shape";
 import type { EcsScheduleArgs, EcsScheduleTransform } from "./args";
 
 /** The shape of `EcsScheduleArgs`. */
-export const ecsScheduleShape: z.ZodObject = fields<EcsScheduleArgs>({
+export const ecsScheduleShape = fields<EcsScheduleArgs>({
   ...TASK_FIELDS,
   cluster: clusterTargetShape,
   schedule: text,

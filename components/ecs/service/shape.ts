@@ -90,14 +90,14 @@ const loadBalancerShape = oneKindOf([
 ]);
 
 /** The shape of a service's `connectRef`. */
-export const connectRefShape: z.ZodType = fields<EcsConnectRef>({
+export const connectRefShape = fields<EcsConnectRef>({
   name: z.string(),
   securityGroupId: text,
   ports: z.record(z.string(), input(port)),
 });
 
 /** The shape of `EcsServiceArgs`. */
-export const ecsServiceShape: z.ZodObject = fields<EcsServiceArgs>({
+export const ecsServiceShape = fields<EcsServiceArgs>({
   ...TASK_FIELDS,
   cluster: clusterTargetShape,
   serviceName: text.optional(),

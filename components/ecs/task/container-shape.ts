@@ -1,24 +1,31 @@
 // Kinds of value only. Which values ECS takes is for the preflight rules, which can be waived.
 import type * as ecs from "@aws-sdk/client-ecs";
+import type { Input, Unwrap } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, input, text, textMap } from "../../base/shape";
+import { anyObject, type Fields, fields, input, text, textMap, word } from "../../base/shape";
 import { keyArnShape } from "../../core/iam";
 import type { TarImage } from "../../daemon/settings";
 import type { EcsContainer, EcsLogConfiguration, EcsSecretSource } from "./container";
 
 /** A whole number that may be an `Output`. */
-export const integer: z.ZodType = input(z.int());
+export const integer = input(z.int());
 
 /** A flag that may be an `Output`. */
-export const flag: z.ZodType = input(z.boolean());
+export const flag = input(z.boolean());
+
+type Kind<T> = T extends string ? string : T extends number | boolean ? T : object;
+
+/** A shape for each field of `T` that takes the same kind of value: any text for a choice of words, or an `Output`. */
+type Kinds<T> = { [Key in keyof Required<T>]: z.ZodType<Input<Kind<Unwrap<NonNullable<T[Key]>>>>> };
 
 /** An object with the fields of `T`, of which none is required. */
-export function optionalFields<T>(shape: { [Key in keyof Required<T>]: z.ZodType }): z.ZodObject {
-  return fields<object>(Object.fromEntries(Object.entries<z.ZodType>(shape).map(([key, of]) => [key, of.optional()])));
+export function optionalFields<T>(shape: Kinds<T>): z.ZodType<never> & z.ZodObject {
+  const optional = Object.entries<z.ZodType>(shape).map(([key, of]) => [key, of.optional()]);
+  return fields<object>(Object.fromEntries(optional)) as z.ZodType<never> & z.ZodObject;
 }
 
 /** A list of such objects. */
-export function listOf<T>(shape: { [Key in keyof Required<T>]: z.ZodType }): z.ZodType {
+export function listOf<T>(shape: Kinds<T>): z.ZodType<never[]> {
   return z.array(optionalFields<T>(shape));
 }
 
@@ -27,11 +34,11 @@ const words = input(texts);
 const SOURCE_FIELDS = { valueFrom: text, kmsKeyArn: keyArnShape.optional() };
 const secrets = z.union([
   z.record(z.string(), z.union([text, fields<EcsSecretSource>(SOURCE_FIELDS)])),
-  z.array(fields<EcsSecretSource & ecs.Secret>({ name: text, ...SOURCE_FIELDS })),
+  z.array(fields<EcsSecretSource & { name: Input<string> }>({ name: text, ...SOURCE_FIELDS })),
 ]);
 
-const OPTIONAL_FIELDS: Record<Exclude<keyof EcsContainer, "name" | "image">, z.ZodType> = {
-  repositoryCredentials: fields<ecs.RepositoryCredentials>({ credentialsParameter: text }),
+const OPTIONAL_FIELDS: Kinds<Omit<EcsContainer, "name" | "image">> = {
+  repositoryCredentials: fields<{ credentialsParameter: Input<string> }>({ credentialsParameter: text }),
   cpu: integer,
   memory: integer,
   memoryReservation: integer,
@@ -55,7 +62,11 @@ const OPTIONAL_FIELDS: Record<Exclude<keyof EcsContainer, "name" | "image">, z.Z
   environment: input(z.union([textMap, listOf<ecs.KeyValuePair>({ name: text, value: text })])),
   environmentFiles: listOf<ecs.EnvironmentFile>({ value: text, type: text }),
   mountPoints: z.array(
-    fields<ecs.MountPoint>({ sourceVolume: z.string(), containerPath: text, readOnly: flag.optional() }),
+    fields<{ sourceVolume: string; containerPath: Input<string>; readOnly?: Input<boolean> }>({
+      sourceVolume: z.string(),
+      containerPath: text,
+      readOnly: flag.optional(),
+    }),
   ),
   volumesFrom: listOf<ecs.VolumeFrom>({ sourceContainer: text, readOnly: flag }),
   linuxParameters: optionalFields<ecs.LinuxParameters>({
@@ -87,7 +98,7 @@ const OPTIONAL_FIELDS: Record<Exclude<keyof EcsContainer, "name" | "image">, z.Z
   dockerLabels: textMap,
   ulimits: listOf<ecs.Ulimit>({ name: text, softLimit: integer, hardLimit: integer }),
   logConfiguration: fields<EcsLogConfiguration>({
-    logDriver: z.string(),
+    logDriver: word<ecs.LogDriver>(),
     options: textMap.optional(),
     secretOptions: secrets.optional(),
   }),
@@ -99,7 +110,7 @@ const OPTIONAL_FIELDS: Record<Exclude<keyof EcsContainer, "name" | "image">, z.Z
     startPeriod: integer,
   }),
   systemControls: listOf<ecs.SystemControl>({ namespace: text, value: text }),
-  resourceRequirements: listOf<ecs.ResourceRequirement>({ value: text, type: text, sharingStrategy: text }),
+  resourceRequirements: listOf<ecs.ResourceRequirement>({ value: text, type: text, sharingStrategy: anyObject }),
   firelensConfiguration: optionalFields<ecs.FirelensConfiguration>({ type: text, options: textMap }),
   credentialSpecs: texts,
 };
@@ -113,8 +124,8 @@ const archive = fields<TarImage>({
 export const CONTAINER_FIELDS = {
   name: z.string(),
   image: z.union([text, archive]),
-  ...(optionalFields<typeof OPTIONAL_FIELDS>(OPTIONAL_FIELDS).shape as typeof OPTIONAL_FIELDS),
+  ...(optionalFields(OPTIONAL_FIELDS).shape as Fields<Omit<EcsContainer, "name" | "image">>),
 } satisfies Record<keyof ecs.ContainerDefinition, z.ZodType>;
 
 /** The shape of a container. */
-export const containerShape: z.ZodObject = fields<EcsContainer>(CONTAINER_FIELDS);
+export const containerShape = fields<EcsContainer>(CONTAINER_FIELDS);

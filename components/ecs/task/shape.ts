@@ -1,6 +1,7 @@
 import type * as ecs from "@aws-sdk/client-ecs";
+import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, input, text, textMap } from "../../base/shape";
+import { anyObject, type Fields, fields, input, text, textMap, word } from "../../base/shape";
 import { AWS_COMPONENT_FIELDS } from "../../core/component";
 import { keyArnShape } from "../../core/iam";
 import { retentionShape } from "../../core/logs";
@@ -22,7 +23,9 @@ import type {
 } from "./volume";
 
 /** One of several kinds of object, told apart by `type`. A wrong `type` is reported alone, with the right ones. */
-export function oneKindOf(kinds: readonly [z.ZodObject, ...z.ZodObject[]]): z.ZodType {
+export function oneKindOf<const Kinds extends readonly [z.ZodObject, ...z.ZodObject[]]>(
+  kinds: Kinds,
+): z.ZodType<z.output<Kinds[number]>> {
   const types = kinds.flatMap((kind) => [...(kind.shape.type as z.ZodLiteral<string>).values]);
   return z.looseObject({ type: z.literal(types) }).pipe(z.discriminatedUnion("type", kinds) as never);
 }
@@ -58,16 +61,16 @@ const volumeShape = oneKindOf([
     volumeType: text.optional(),
     iops: integer.optional(),
     throughput: integer.optional(),
-    filesystemType: text.optional(),
+    filesystemType: input(word<ecs.TaskFilesystemType>()).optional(),
     kmsKeyId: keyArnShape.optional(),
     roleArn: text.optional(),
   }),
 ]);
 
 const runtimePlatform = optionalFields<ecs.RuntimePlatform>({ cpuArchitecture: text, operatingSystemFamily: text });
-const ephemeralStorage = fields<ecs.EphemeralStorage>({ sizeInGiB: integer });
+const ephemeralStorage = fields<{ sizeInGiB: Input<number> }>({ sizeInGiB: integer });
 // The preflight rules check the fields of these, as they do all values.
-const settings = z.looseObject({});
+const settings = anyObject;
 
 const requestShape = optionalFields<ecs.RegisterTaskDefinitionRequest>({
   family: text,
@@ -88,7 +91,7 @@ const requestShape = optionalFields<ecs.RegisterTaskDefinitionRequest>({
   requiresCompatibilities: z.array(z.string()),
   cpu: text,
   memory: text,
-  tags: z.array(fields<ecs.Tag>({ key: z.string(), value: text.optional() })),
+  tags: z.array(fields<{ key: string; value?: Input<string> }>({ key: z.string(), value: text.optional() })),
   pidMode: z.string(),
   ipcMode: z.string(),
   proxyConfiguration: optionalFields<ecs.ProxyConfiguration>({
@@ -111,10 +114,10 @@ const roleShape = optionalFields<EcsRoleArgs>({
 });
 
 /** The shape of a list of subnets. */
-export const subnetIdsShape: z.ZodType = input(z.array(text).min(1));
+export const subnetIdsShape = input(z.array(text).min(1));
 
 /** The shapes of `EcsTaskSettings`, to spread into a component's own. */
-export const TASK_FIELDS: Record<keyof EcsTaskSettings, z.ZodType> = {
+export const TASK_FIELDS = {
   ...AWS_COMPONENT_FIELDS,
   runOn: z.string().optional(),
   containers: z.array(containerShape).min(1).optional(),
@@ -125,9 +128,9 @@ export const TASK_FIELDS: Record<keyof EcsTaskSettings, z.ZodType> = {
   family: text.optional(),
   cpu: integer.optional(),
   memory: integer.optional(),
-  networkMode: z.string().optional(),
-  pidMode: z.string().optional(),
-  ipcMode: z.string().optional(),
+  networkMode: word<ecs.NetworkMode>().optional(),
+  pidMode: word<ecs.PidMode>().optional(),
+  ipcMode: word<ecs.IpcMode>().optional(),
   runtimePlatform: runtimePlatform.optional(),
   ephemeralStorage: ephemeralStorage.optional(),
   taskRole: roleShape.optional(),
@@ -142,7 +145,7 @@ export const TASK_FIELDS: Record<keyof EcsTaskSettings, z.ZodType> = {
   assignPublicIp: z.boolean().optional(),
   securityGroupIds: z.array(text).min(1).optional(),
   ingress: z.array(ingressShape).optional(),
-};
+} satisfies Fields<EcsTaskSettings>;
 
 const TASK_CHILDREN: Record<keyof EcsTaskTransform, true> = {
   ...IMAGE_CHILDREN,
@@ -160,14 +163,15 @@ const TASK_CHILDREN: Record<keyof EcsTaskTransform, true> = {
 };
 
 /** The shape of a `transform` with a task's children and the further ones of `T`. */
-export function taskTransformShape<T>(children: Record<Exclude<keyof T, keyof EcsTaskTransform>, true>): z.ZodType {
-  return transformShape<object>({ ...TASK_CHILDREN, ...children })
-    .extend({ containers: z.record(z.string(), settings).optional() })
-    .optional();
+export function taskTransformShape<T>(
+  children: Record<Exclude<keyof T, keyof EcsTaskTransform>, true>,
+): z.ZodOptional<z.ZodType<T>> {
+  const containers = z.record(z.string(), settings).optional();
+  return (transformShape<object>({ ...TASK_CHILDREN, ...children }).extend({ containers }) as z.ZodType<T>).optional();
 }
 
 /** The shape of `EcsTaskArgs`. */
-export const ecsTaskShape: z.ZodObject = fields<EcsTaskArgs>({
+export const ecsTaskShape = fields<EcsTaskArgs>({
   ...TASK_FIELDS,
   cluster: clusterTargetShape.optional(),
   transform: taskTransformShape<EcsTaskTransform>({}),

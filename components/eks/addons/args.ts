@@ -48,7 +48,7 @@ const addonShape = z
   .optional();
 
 /** The shape of the add-ons. */
-export const eksAddonsShape: z.ZodObject = fields<EksAddons>({
+export const eksAddonsShape = fields<EksAddons>({
   vpcCni: addonShape,
   coreDns: addonShape,
   kubeProxy: addonShape,

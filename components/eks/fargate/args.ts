@@ -1,7 +1,7 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, input, text } from "../../base/shape";
+import { type Fields, fields, input, text } from "../../base/shape";
 import { keyArnShape } from "../../core/iam";
 import { retentionShape } from "../../core/logs";
 import { type Override, transformShape } from "../../core/overrides";
@@ -39,7 +39,7 @@ export interface EksFargateLogs {
 }
 
 /** The shape of a profile. */
-export const eksFargateProfileShape: z.ZodObject = fields<EksFargateProfileArgs>({
+export const eksFargateProfileShape = fields<EksFargateProfileArgs>({
   selectors: z
     .array(
       fields<EksFargateSelector>({
@@ -54,7 +54,7 @@ export const eksFargateProfileShape: z.ZodObject = fields<EksFargateProfileArgs>
 });
 
 /** The shapes of `EksFargateLogs`. */
-export const LOG_GROUP_FIELDS: Record<keyof EksFargateLogs, z.ZodType> = {
+export const LOG_GROUP_FIELDS = {
   retentionDays: retentionShape.optional(),
   kmsKeyId: keyArnShape.optional(),
-};
+} satisfies Fields<EksFargateLogs>;

@@ -38,7 +38,7 @@ export interface ServiceAccountRoleArgs extends AwsComponentArgs {
 }
 
 /** The shape of `ServiceAccountRoleArgs`, with the service account's name filled in. */
-export const serviceAccountRoleShape: z.ZodObject = fields<ServiceAccountRoleArgs>({
+export const serviceAccountRoleShape = fields<ServiceAccountRoleArgs & { serviceAccount: string }>({
   ...AWS_COMPONENT_FIELDS,
   namespace: z
     .string()

@@ -22,7 +22,7 @@ export interface ManifestFile {
 export type Manifest = KubernetesObject | string | ManifestFile;
 
 /** The shape of a manifest. The objects in it are checked once they have been read. */
-export const manifestShape: z.ZodType = z.union([
+export const manifestShape = z.union([
   z.string(),
   fields<ManifestFile>({ file: z.string().min(1) }),
   z.looseObject({ apiVersion: z.string(), kind: z.string() }),

@@ -57,7 +57,7 @@ const keyShape = z
 const valueShape = z.string().regex(new RegExp(`^(${WORD})?$`), `Use ${WORD_HINT}.`);
 
 /** The shape of a pool. */
-export const eksPoolShape: z.ZodObject = fields<EksPoolArgs>({
+export const eksPoolShape = fields<EksPoolArgs>({
   ...POOL_FIELDS,
   max: z.int().min(1).optional(),
   labels: z.record(keyShape, valueShape).optional(),

@@ -1,7 +1,6 @@
 import type * as docker from "@pulumi/docker";
 import type * as pulumi from "@pulumi/pulumi";
-import { z } from "zod";
-import { fields } from "../../base/shape";
+import { anyObject, fields } from "../../base/shape";
 import { COMPONENT_FIELDS, Component, type ComponentArgs } from "../../core/component";
 import { type Override, transformShape } from "../../core/overrides";
 import { withReferences } from "../../core/references";
@@ -48,16 +47,16 @@ export interface HostDaemonArgs extends ComponentArgs {
 }
 
 /** The shape of `HostDaemonTransform`. */
-export const hostDaemonTransformShape: z.ZodType = transformShape<HostDaemonTransform>({
+export const hostDaemonTransformShape = transformShape<HostDaemonTransform>({
   ...CONTAINER_CHILDREN,
   remoteImage: true,
   volume: true,
 });
 
 /** The shape of `HostDaemonArgs`. */
-export const hostDaemonShape: z.ZodType = fields<HostDaemonArgs>({
+export const hostDaemonShape = fields<HostDaemonArgs>({
   ...COMPONENT_FIELDS,
-  daemon: z.looseObject({}),
+  daemon: anyObject,
   host: hostShape,
   transform: hostDaemonTransformShape.optional(),
 });

@@ -21,7 +21,7 @@ export interface HostDaemonsTransform {
 }
 
 /** The shape of `HostDaemonsTransform`. */
-export const hostDaemonsTransformShape: z.ZodType = fields<HostDaemonsTransform>({
+export const hostDaemonsTransformShape = fields<HostDaemonsTransform>({
   provider: overrideShape.optional(),
   daemons: z.record(z.string(), hostDaemonTransformShape).optional(),
 });

@@ -36,7 +36,9 @@ export interface ServiceConnectRelayArgs extends ComponentArgs {
 }
 
 /** The shape of those arguments. The host is checked later, so that a cluster in its place gets its own message. */
-export const serviceConnectRelayShape: z.ZodType = fields<ServiceConnectRelayArgs>({
+export const serviceConnectRelayShape = fields<
+  Omit<ServiceConnectRelayArgs, "logging" | "restart"> & Pick<DockerSettings, "logging" | "restart">
+>({
   ...COMPONENT_FIELDS,
   host: opaque,
   region: z

@@ -80,7 +80,7 @@ export interface ServiceConnectProxySettings extends ServiceConnectAdmin {
 }
 
 /** The shape of an interface version. */
-export const versionShape: z.ZodType = z.string().regex(/^v\d+$/, 'Write a version as "v1".');
+export const versionShape = z.string().regex(/^v\d+$/, 'Write a version as "v1".');
 
 const proxyShape = fields<ServiceConnectProxyArgs>({
   taskId: z
