@@ -1,3 +1,5 @@
+import { RUN_ERROR_MARK } from "./pulumi-internals";
+
 /** A fault in what the user wrote. Unlike a rule's finding, it cannot be waived. */
 export interface Problem {
   /** The user's own argument, such as `pools.general.min`. */
@@ -38,8 +40,6 @@ export function describeProblem({ path, message, rule }: Problem): string {
 
 /** Everything that is wrong with one resource, daemon or file. Pulumi prints it without a stack trace. */
 export class InputError extends Error {
-  /** Pulumi knows a `RunError` by this mark, which lets pure modules raise one. */
-  readonly __pulumiRunError: boolean = true;
   /** Tells it from other errors. */
   override readonly name: string = "InputError";
   /** What is at fault, such as `EcsService "web"`. */
@@ -54,6 +54,7 @@ export class InputError extends Error {
         ? `${subject}: ${lines[0]}`
         : `${subject} has ${lines.length} problems:\n${lines.map((line) => `  - ${line}`).join("\n")}`,
     );
+    Object.assign(this, RUN_ERROR_MARK);
     this.subject = subject;
     this.problems = problems;
     // Pulumi prints the stack of any error that is raised after the program's last line, as a check on an Output is.

@@ -1,10 +1,12 @@
+import { isOutput } from "./pulumi-internals";
+
 /** Stands for a value that is not known yet. It is the engine's own marker, so it survives JSON. */
 export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 
 /** Whether `value` is an `Output` or a promise. Pure code never looks inside one. */
 export function isDeferred(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return value instanceof Promise || (value as { __pulumiOutput?: unknown }).__pulumiOutput === true;
+  return value instanceof Promise || isOutput(value);
 }
 
 /** Whether a check has to pass over `value`: it is there, but nothing can be said of it yet. */

@@ -1,5 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { unknownValue } from "../base/pulumi-internals";
 import { isPlainObject } from "../base/unknown";
 
 /** Anything that look-ups can be parented to. */
@@ -13,11 +14,9 @@ const NO_ENGINE = {};
 /** In a preview, a provider whose own config is not known yet answers with nothing. That is an unknown, not a value. */
 function unknownIfEmpty<T>(answer: T): T {
   if (!pulumi.runtime.isDryRun() || !pulumi.Output.isInstance(answer)) return answer;
-  // The SDK has this value, but leaves it out of its declarations.
-  const { unknown } = pulumi as unknown as { unknown: object };
   const isEmpty = (value: unknown): boolean =>
     value === undefined || (isPlainObject(value) && Object.keys(value).length === 0);
-  return (answer as pulumi.Output<object>).apply((value) => (isEmpty(value) ? unknown : value)) as T;
+  return (answer as pulumi.Output<object>).apply((value) => (isEmpty(value) ? unknownValue(pulumi) : value)) as T;
 }
 
 /** Asks `ask` once for each AWS provider and `key`, parented so that the component's own provider answers. */

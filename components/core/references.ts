@@ -18,7 +18,7 @@ function fill(text: string, values: ReferenceValues): pulumi.Input<string> {
   return pulumi.output(used).apply((resolved) => fillReferences(text, resolved));
 }
 
-/** A daemon's `form`, or a part of it, with its references filled in for `target`. */
+/** A daemon's `settings`, or a part of them, with the references filled in for `target`. */
 export function withReferences<Effective extends object>(
   scope: Pick<Scope, "report">,
   daemon: Daemon,

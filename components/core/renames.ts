@@ -1,5 +1,6 @@
 // What lets a component be renamed with `aliases` and keep its children.
 import * as pulumi from "@pulumi/pulumi";
+import { registrationOf, typeTokenOf } from "../base/pulumi-internals";
 import { isPlainObject } from "../base/unknown";
 
 /** By type, the argument that holds a prefix made from the child's name, and the one that would hold a whole name. */
@@ -70,14 +71,6 @@ export function keepingName({ type, args, patch, hasGivenName }: NamedChild): pu
   return { ignoreChanges: [name], ...(!has(args, name) && { deleteBeforeReplace: false }) };
 }
 
-/** The SDK has these members, but leaves them out of its declarations. */
-interface ResourceInternals {
-  __name: string;
-  __pulumiType: string;
-  __aliases?: pulumi.Output<string>[];
-  __parentResource?: pulumi.Resource;
-}
-
 const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
 
 /** Where a child called `name` was, and what it was called, under each former URN of `parent`, by the engine's rule. */
@@ -86,7 +79,7 @@ function inheritedAliases(
   parent: pulumi.Resource | undefined,
 ): { name: pulumi.Output<string>; parent: pulumi.Output<string> }[] {
   if (parent === undefined) return [];
-  const start = (parent as unknown as ResourceInternals).__name;
+  const start = registrationOf(parent).name;
   return formerUrns(parent).map((former) => ({
     name: former.apply((urn) => (name.startsWith(start) ? nameIn(urn) + name.slice(start.length) : name)),
     parent: former,
@@ -94,15 +87,11 @@ function inheritedAliases(
 }
 
 function formerUrns(resource: pulumi.Resource): pulumi.Output<string>[] {
-  const {
-    __name,
-    __pulumiType: type,
-    __aliases: own = [],
-    __parentResource,
-  } = resource as unknown as ResourceInternals;
+  const { name, parent, aliases } = registrationOf(resource);
+  const type = typeTokenOf(resource);
   return [
-    ...own,
-    ...inheritedAliases(__name, __parentResource).map(({ name, parent }) => pulumi.createUrn(name, type, parent)),
+    ...aliases,
+    ...inheritedAliases(name, parent).map((former) => pulumi.createUrn(former.name, type, former.parent)),
   ];
 }
 

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { typeTokenOf, withoutPromiseTraces } from "../base/pulumi-internals";
 import type { Diagnostics } from "../base/rule";
 import type { Waiver } from "../base/waivers";
 import { type Covered, targetLabel } from "../daemon/coverage";
@@ -7,7 +8,6 @@ import { type ChildFacts, childFacts, FACTS_VERSION, type Facts, plainFacts, typ
 import { structureOf } from "./json";
 import { applyOverride, type Override, unappliedOverrides } from "./overrides";
 import { formerNames, keepingName, withInheritedAliases } from "./renames";
-import { withoutPromiseTraces } from "./traces";
 
 /** Tags by key. */
 export type Tags = Readonly<Record<string, pulumi.Input<string>>>;
@@ -44,7 +44,7 @@ export class Scope {
     this.checks = new Checks(subject, waivers, (message) => void pulumi.log.warn(message, this.resource));
   }
 
-  /** Prints the warnings and throws the errors among `verdicts`, after waivers. */
+  /** Prints the warnings and throws the errors among `diagnostics`, after waivers. */
   report(diagnostics: Diagnostics): void {
     this.checks.report(diagnostics);
   }
@@ -86,7 +86,7 @@ export class Scope {
   ): Made {
     const name = this.childName(role);
     const finalArgs = applyOverride(args as NonNullable<Args>, override);
-    const type = (resourceClass as { __pulumiType?: string }).__pulumiType ?? "";
+    const type = typeTokenOf(resourceClass);
     const facts = childFacts(type, name, finalArgs, structureOf);
     if (facts) this.children.push(facts);
     const kept = keepingName({ type, args: finalArgs, patch: override?.args, hasGivenName });

@@ -1,13 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { mapLeaves } from "../base/merge";
+import { contentsOf } from "../base/pulumi-internals";
 import { isDeferred, UNKNOWN } from "../base/unknown";
-
-/** `apply` never runs on an unknown value, so telling known from unknown takes these members of `Output`. */
-interface OutputInternals {
-  isKnown: Promise<boolean>;
-  isSecret: Promise<boolean>;
-  promise(): Promise<unknown>;
-}
 
 /** A structure whose `Output`s have been awaited one by one, with `UNKNOWN` for those that a preview cannot know. */
 export interface Settled {
@@ -25,14 +19,12 @@ export function deferredIn(value: unknown): unknown[] {
 }
 
 async function settleOne(deferred: unknown): Promise<{ value: unknown; isSecret: boolean }> {
-  const output = (pulumi.Output.isInstance(deferred)
-    ? deferred
-    : pulumi.output(deferred)) as unknown as OutputInternals;
-  const [isKnown, isSecret, value] = await Promise.all([output.isKnown, output.isSecret, output.promise()]);
+  const output = pulumi.Output.isInstance(deferred) ? deferred : pulumi.output(deferred);
+  const { isKnown, isSecret, value } = await contentsOf(output);
   return isKnown ? { value, isSecret } : { value: UNKNOWN, isSecret: false };
 }
 
-/** Awaits the `deferred` parts of `value` separately, so that an unknown one hides only itself. */
+/** Awaits the `deferred` parts of `value` one by one, so that the rest can still be read when one of them is unknown. */
 export async function settle(value: unknown, deferred: readonly unknown[]): Promise<Settled> {
   const results = await Promise.all(deferred.map(settleOne));
   const settled = new Map(deferred.map((item, index) => [item, results[index]]));

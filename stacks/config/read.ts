@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { type Problem, refuse } from "../../components/base/problem";
+import { isConfigSecret } from "../../components/base/pulumi-internals";
 import { shapeProblems } from "../../components/base/shape";
 import { likelySpelling } from "../../components/base/spelling";
 import { isPlainObject } from "../../components/base/unknown";
@@ -28,10 +29,9 @@ export interface ConfigSource {
 export function currentSource(): ConfigSource {
   const stack = pulumi.getStack();
   const file = localPath(`stacks/Pulumi.${stack}.yaml`);
-  // The SDK has this function, but leaves it out of its declarations.
-  const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };
+  const isSecret = (key: string): boolean => isConfigSecret(pulumi, key);
   const text = existsSync(file) ? readFileSync(file, "utf8") : "";
-  return { stack, values: pulumi.runtime.allConfig(), isSecret: isConfigSecret, file: text, env: process.env };
+  return { stack, values: pulumi.runtime.allConfig(), isSecret, file: text, env: process.env };
 }
 
 function secretsOf(json: string | undefined, problems: Problem[]): Record<string, unknown> {

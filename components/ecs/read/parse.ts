@@ -2,6 +2,7 @@
 import type * as Yaml from "yaml";
 import { MOST_BYTES } from "../../base/decode";
 import { InputError } from "../../base/problem";
+import { withoutStackTraces } from "../../base/pulumi-internals";
 import { FILL_IN, PLACEHOLDER } from "./placeholder";
 
 /** A parsed value. A map keeps repeated keys, and what cannot be read keeps the reason, so both get a path later. */
@@ -200,11 +201,5 @@ function merged(entries: readonly Entry[]): readonly Entry[] {
 /** Parses JSON or YAML. Throws on bad syntax, and on what is too deep or expands too far. */
 export function parse(text: string, subject: string): Node {
   // The library makes an Error of every fault, and for a damaged megabyte their stack traces cost seconds.
-  const { stackTraceLimit } = Error;
-  Error.stackTraceLimit = 0;
-  try {
-    return new Parse(text, subject).root();
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
-  }
+  return withoutStackTraces(() => new Parse(text, subject).root());
 }

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { mapLeaves, merge } from "../../base/merge";
+import { withTypeToken } from "../../base/pulumi-internals";
 import { isDeferred, isPlainObject } from "../../base/unknown";
 import { SKIP_AWAIT, WAIT_FOR, withoutWaitForReadiness } from "../../kubernetes/readiness";
 import type { Site } from "../site";
@@ -29,12 +30,12 @@ function classOf(
   args: pulumi.Inputs,
   opts?: pulumi.CustomResourceOptions,
 ) => pulumi.CustomResource {
-  return class extends pulumi.CustomResource {
-    static readonly __pulumiType = type;
+  class KubernetesObject extends pulumi.CustomResource {
     constructor(name: string, args: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
       super(type, name, args, opts);
     }
-  };
+  }
+  return withTypeToken(KubernetesObject, type);
 }
 
 /** The texts in `object` whose paths match. */

@@ -1,6 +1,7 @@
 import type * as docker from "@pulumi/docker";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Problem } from "../../base/problem";
+import { typeTokenOf } from "../../base/pulumi-internals";
 import { shapeProblems } from "../../base/shape";
 import { Component } from "../../core/component";
 import type { Covered } from "../../daemon/coverage";
@@ -34,7 +35,7 @@ const RELAY_NAME = "instance-service-connect-relay";
 const ARCHIVE_DIRECTORY = "/var/lib/ecs/deps/serviceconnect";
 
 function hostProblems(host: Host): Problem[] {
-  const type = (host as { __pulumiType?: string }).__pulumiType ?? "";
+  const type = typeTokenOf(host);
   const isEcs =
     /:ecs[:/]/.test(type) || (host as Partial<Covered>).targets?.some?.(({ kind }) => kind.startsWith("ecs"));
   if (!isEcs) return shapeProblems(hostShape, host, "host");

@@ -1,0 +1,93 @@
+// Every use of what Pulumi's SDK has but does not declare. Each has a test, so that a new SDK fails there first.
+// Pure modules import this file, so whoever needs a value of the SDK passes the SDK in.
+import type * as pulumi from "@pulumi/pulumi";
+
+/** Pulumi prints an error that has these members as a message, with no stack trace. */
+export const RUN_ERROR_MARK = { __pulumiRunError: true };
+
+/** Whether `value` is an `Output`, of any copy of the SDK. */
+export function isOutput(value: object): value is pulumi.OutputInstance<unknown> {
+  return (value as { __pulumiOutput?: unknown }).__pulumiOutput === true;
+}
+
+interface OutputMembers {
+  isKnown: Promise<boolean>;
+  isSecret: Promise<boolean>;
+  promise(): Promise<unknown>;
+}
+
+/** What an `Output` holds. `apply` cannot tell, since it never runs on an unknown value. */
+export async function contentsOf(output: object): Promise<{ isKnown: boolean; isSecret: boolean; value: unknown }> {
+  const members = output as OutputMembers;
+  const [isKnown, isSecret, value] = await Promise.all([members.isKnown, members.isSecret, members.promise()]);
+  return { isKnown, isSecret, value };
+}
+
+/** The value that makes an `Output` unknown when `apply` returns it. */
+export function unknownValue(sdk: typeof pulumi): unknown {
+  return (sdk as { unknown?: object }).unknown;
+}
+
+/** Whether the stack's config holds `key` as a secret. */
+export function isConfigSecret(sdk: typeof pulumi, key: string): boolean {
+  return (sdk.runtime as typeof sdk.runtime & { isConfigSecret(key: string): boolean }).isConfigSecret(key);
+}
+
+/** The type token of a resource, or of a class from a provider's SDK. It is empty for anything else. */
+export function typeTokenOf(resourceOrClass: object): string {
+  return (resourceOrClass as { __pulumiType?: string }).__pulumiType ?? "";
+}
+
+/** Gives a resource class a type token, as the classes of providers' SDKs have. */
+export function withTypeToken<Class extends object>(resourceClass: Class, type: string): Class {
+  return Object.assign(resourceClass, { __pulumiType: type });
+}
+
+interface ResourceMembers {
+  __name: string;
+  __parentResource?: pulumi.Resource;
+  __aliases?: pulumi.Output<string>[];
+  __transformations?: pulumi.ResourceTransformation[];
+}
+
+/** How a resource was registered. */
+export interface Registration {
+  name: string;
+  parent: pulumi.Resource | undefined;
+  /** Its own aliases, as URNs. */
+  aliases: pulumi.Output<string>[];
+  /** Its own transformations and those that it inherits. */
+  transformations: pulumi.ResourceTransformation[];
+}
+
+/** How `resource` was registered. */
+export function registrationOf(resource: object): Registration {
+  const { __name, __parentResource, __aliases = [], __transformations = [] } = resource as ResourceMembers;
+  return { name: __name, parent: __parentResource, aliases: __aliases, transformations: __transformations };
+}
+
+/** Calls `work` with stack traces off. An error that it throws gets the trace of this call. */
+export function withoutStackTraces<Result>(work: () => Result): Result {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } catch (error) {
+    Error.stackTraceLimit = stackTraceLimit;
+    if (error instanceof Error && !("__pulumiRunError" in error)) Error.captureStackTrace(error);
+    throw error;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+/**
+ * Calls `construct`, which makes one resource of a provider's SDK with `opts`. The SDK formats several stack traces for
+ * each property, which is half of a program's time, and shows them only under PULUMI_DEBUG_PROMISE_LEAKS. They stay on
+ * for transformations, which are the user's code. The source position that goes into state is not affected.
+ */
+export function withoutPromiseTraces<Made>(opts: pulumi.ResourceOptions, construct: () => Made): Made {
+  const inherited = opts.parent ? registrationOf(opts.parent).transformations : [];
+  const wantsTraces = process.env.PULUMI_DEBUG_PROMISE_LEAKS || opts.transformations?.length || inherited.length;
+  return wantsTraces ? construct() : withoutStackTraces(construct);
+}
