@@ -9,7 +9,7 @@ import {
 } from "@pulumi/policy";
 import { z } from "zod";
 import { UNKNOWN } from "../components/base/unknown";
-import { configWaivers, Judge } from "./judge";
+import { configWaivers, Evaluator } from "./evaluator";
 import { POLICIES } from "./policies";
 import { pairedPreflight } from "./policies/preflight";
 import type { Policy } from "./policy";
@@ -32,14 +32,14 @@ function notEvaluated(paths: readonly string[]): UnknownValueError {
   return error;
 }
 
-function resourcePolicy(policy: Policy, judge: Judge): ResourceValidationPolicy {
+function resourcePolicy(policy: Policy, evaluator: Evaluator): ResourceValidationPolicy {
   return {
     name: policy.id,
     description: policy.description,
     configSchema: configSchemaOf(policy),
     validateResource({ urn, type, name, props, opts, provider, getConfig }, report): void {
       const resource = { urn, type, name, props, parent: opts.parent, providerProps: provider?.props };
-      const { violations, unevaluated } = judge.judge(policy, resource, getConfig());
+      const { violations, unevaluated } = evaluator.evaluate(policy, resource, getConfig());
       for (const violation of violations) report(violation);
       if (unevaluated.length > 0) throw notEvaluated(unevaluated);
     },
@@ -47,7 +47,7 @@ function resourcePolicy(policy: Policy, judge: Judge): ResourceValidationPolicy 
 }
 
 /** Only the whole stack shows which task definition a service runs while its ARN is unknown. */
-function servicePolicy(judge: Judge): StackValidationPolicy {
+function servicePolicy(evaluator: Evaluator): StackValidationPolicy {
   const policy = pairedPreflight(undefined);
   return {
     name: "preflight-services",
@@ -56,13 +56,13 @@ function servicePolicy(judge: Judge): StackValidationPolicy {
     validateStack({ resources, getConfig }, report): void {
       const unevaluated: string[] = [];
       for (const { urn, type, name, propertyDependencies } of resources) {
-        if (type !== "aws:ecs/service:Service" || !judge.inputsOf(urn)) continue;
+        if (type !== "aws:ecs/service:Service" || !evaluator.inputsOf(urn)) continue;
         const [task, ...others] = propertyDependencies.taskDefinition ?? [];
         const isOne = task?.type === "aws:ecs/taskDefinition:TaskDefinition" && others.length === 0;
-        const paired = pairedPreflight(isOne ? judge.inputsOf(task.urn) : undefined);
-        const verdict = judge.judge(paired, { urn, type, name, props: {} }, getConfig());
-        for (const violation of verdict.violations) report(violation, urn);
-        unevaluated.push(...verdict.unevaluated);
+        const paired = pairedPreflight(isOne ? evaluator.inputsOf(task.urn) : undefined);
+        const evaluation = evaluator.evaluate(paired, { urn, type, name, props: {} }, getConfig());
+        for (const violation of evaluation.violations) report(violation, urn);
+        unevaluated.push(...evaluation.unevaluated);
       }
       if (unevaluated.length > 0) throw notEvaluated(unevaluated);
     },
@@ -71,8 +71,8 @@ function servicePolicy(judge: Judge): StackValidationPolicy {
 
 /** Longshore's policies, to serve beside your own in one `PolicyPack`. Call it once for each pack. */
 export function longshorePolicies(): Policies {
-  const judge = new Judge();
-  return [...POLICIES.map((policy) => resourcePolicy(policy, judge)), servicePolicy(judge)];
+  const evaluator = new Evaluator();
+  return [...POLICIES.map((policy) => resourcePolicy(policy, evaluator)), servicePolicy(evaluator)];
 }
 
 /** Serves the pack, with every policy mandatory until `config` or `--policy-pack-config` says otherwise. */

@@ -25,7 +25,7 @@ export function listedFacts(owner: Owner | undefined, { type, name }: Omit<Ident
   return owner?.facts.children?.find((child) => child.type === type && child.name === name);
 }
 
-/** Whether `owner` is, or is under, what an `EksCluster` with only Fargate profiles keeps ready for other nodes. */
+/** Whether `owner` is part of a DaemonSet in an `EksCluster` that has only Fargate profiles, and so may have no node. */
 export function mayNeverRun(owner: Owner | undefined): boolean {
   if (owner?.type !== "longshore:kubernetes:NodeContainer") return owner !== undefined && mayNeverRun(owner.outer);
   const { type, facts } = owner.outer ?? {};
@@ -38,7 +38,7 @@ export class Owners {
   private readonly byChainAndName = new Map<string, Owner>();
 
   /** Notes a resource, and returns the nearest Longshore component: itself, or one above it. */
-  meet(resource: Identity, facts: Facts | undefined): Owner | undefined {
+  register(resource: Identity, facts: Facts | undefined): Owner | undefined {
     const outer = resource.parent ? this.byUrn.get(resource.parent) : this.guess(resource);
     if (!isLongshore(resource.type) || facts === undefined) {
       this.byUrn.set(resource.urn, outer);

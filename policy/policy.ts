@@ -5,7 +5,7 @@ import type { PolicyId } from "../components/rules/policy-ids";
 import type { Owner } from "./owners";
 import type { Value } from "./value";
 
-/** One resource to judge: a real one, or a child as its component's facts describe it. */
+/** One resource to evaluate: a real one, or a child as its component's facts describe it. */
 export interface Subject {
   type: string;
   name: string;
@@ -17,7 +17,7 @@ export interface Subject {
   /** Set when the resource is a Longshore component. */
   facts?: Facts;
   /** Whether `props` are only the few fields that facts hold. */
-  isSketch: boolean;
+  isFromFacts: boolean;
 }
 
 /** A policy of the pack. Waivers, facts and unknowns are handled around it. */
@@ -26,7 +26,7 @@ export interface Policy<Settings extends z.ZodRawShape = z.ZodRawShape> {
   description: string;
   /** What it takes in the pack's config, besides `waivers`. */
   settings: Settings;
-  judge(subject: Subject, settings: z.output<z.ZodObject<Settings>>): Problem[];
+  check(subject: Subject, settings: z.output<z.ZodObject<Settings>>): Problem[];
 }
 
 /** Infers the type of a policy's settings. */

@@ -23,7 +23,7 @@ export function plainProps(value: unknown): unknown {
 /** A place in a resource's properties. Each unknown that a policy reads is noted, so that it never counts as a pass. */
 export class Value {
   constructor(
-    /** Reading this notes nothing. */
+    /** The value as it is. Unlike the getters, reading it does not mark an unknown as unevaluated. */
     readonly raw: unknown,
     readonly path: string,
     private readonly unknownPaths: Set<string>,
@@ -86,11 +86,11 @@ export class Value {
   }
 
   noteIfUnknown(): void {
-    if (this.raw === UNKNOWN) this.cannotJudge(this.path);
+    if (this.raw === UNKNOWN) this.cannotEvaluate(this.path);
   }
 
-  /** Notes that the policy has no way to judge `what`. */
-  cannotJudge(what: string): void {
+  /** Notes that the policy has no way to evaluate `what`. */
+  cannotEvaluate(what: string): void {
     this.unknownPaths.add(what);
   }
 }

@@ -1,7 +1,7 @@
 // One view of everything that runs containers, so that each container policy is written once.
 import { isPlainObject } from "../components/base/unknown";
+import { withApiKeys } from "../components/rules/provider-args";
 import type { Subject } from "./policy";
-import { withApiKeys } from "./requests";
 import type { Value } from "./value";
 
 /** One container, whatever runs it. The lists are read only by the policies that need them. */
@@ -11,7 +11,7 @@ export interface Container {
   /** Any one of these gives it the whole host. */
   privileged: Value[];
   addedCapabilities: Value;
-  /** Any one of these limits its memory. Empty where the resource is not the whole story, as in a patch. */
+  /** Any one of these limits its memory. Empty where the limit may be set elsewhere, as for a patch. */
   memoryLimits: Value[];
   /** Any one of these checks its health. Empty where a check would mean nothing, as in a job. */
   healthChecks(): Value[];
@@ -162,7 +162,7 @@ export function workloadOf(subject: Subject): Workload {
     return { ...NOTHING, containers: () => [podContainer(props.at("facts", "injected"), false, owner?.facts.daemon)] };
   }
   const unread = UNREAD[type];
-  if (unread) props.cannotJudge(unread);
+  if (unread) props.cannotEvaluate(unread);
   const kind = kubernetesKind(subject);
   if (kind === undefined) return NOTHING;
   const patched = kind.replace(/Patch$/, "");

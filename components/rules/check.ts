@@ -13,7 +13,7 @@ import { SERVICE_TOPICS, TASK_TOPICS } from "./topics";
 const TASK_RULES = Object.values(TASK_TOPICS).flat();
 const SERVICE_RULES = Object.values(SERVICE_TOPICS).flat();
 
-/** Everything that is wrong with the input of ECS's `RegisterTaskDefinition`. An `Output` in it hides only itself. */
+/** Everything that is wrong with the input of ECS's `RegisterTaskDefinition`. The rules skip just the values that are unknown. */
 export function checkTaskDefinition(request: unknown): Finding[] {
   const malformed: Finding[] = [];
   const task = taskOf(parseRequest(TASK_DEFINITION, request, "", malformed));

@@ -36,7 +36,7 @@ export const unpinnedImage: Policy = policy({
   id: "unpinned-image",
   description: "Every image has a digest, or a tag other than latest.",
   settings: { requireDigest: z.boolean().default(false) },
-  judge: (subject, { requireDigest }) =>
+  check: (subject, { requireDigest }) =>
     imagesOf(subject).flatMap((image) => {
       const reference = image.text;
       if (reference === undefined || reference.includes("@sha256:") || isImageId(reference)) return [];
@@ -50,7 +50,7 @@ export const allowedRegistries: Policy = policy({
   id: "allowed-registries",
   description: "Every image comes from one of the configured registries.",
   settings: { registries: z.array(z.string()).default([]) },
-  judge(subject, { registries }) {
+  check(subject, { registries }) {
     if (registries.length === 0) return [];
     return imagesOf(subject).flatMap((image) => {
       const reference = image.text;
@@ -65,7 +65,7 @@ export const plaintextSecret: Policy = policy({
   id: "plaintext-secret",
   description: "No plain environment value looks like a secret.",
   settings: { allowedNames: z.array(z.string()).default([]) },
-  judge: (subject, { allowedNames }) =>
+  check: (subject, { allowedNames }) =>
     workloadOf(subject)
       .containers()
       .flatMap((container) => container.variables())
@@ -85,7 +85,7 @@ export const memoryLimit: Policy = policy({
   id: "memory-limit",
   description: "Every container has a memory limit, its own or its task's.",
   settings: {},
-  judge: (subject) =>
+  check: (subject) =>
     workloadOf(subject)
       .containers()
       .flatMap(({ source, memoryLimits }) =>
@@ -97,7 +97,7 @@ export const healthCheck: Policy = policy({
   id: "health-check",
   description: "Every long-running container has a health check or a probe, named daemons aside.",
   settings: daemonSettings,
-  judge: (subject, { daemons }) =>
+  check: (subject, { daemons }) =>
     workloadOf(subject)
       .containers()
       .filter(({ daemon }) => !isNamedDaemon(subject, daemons, daemon))

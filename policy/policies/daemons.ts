@@ -41,7 +41,7 @@ export const requiredDaemons: Policy = policy({
   id: "required-daemons",
   description: "The configured daemons reach every pool, Fargate task, Fargate profile and Docker host.",
   settings: { daemons: z.array(z.string()).default([]), allowSkips: z.boolean().default(false) },
-  judge(subject, { daemons, allowSkips }) {
+  check(subject, { daemons, allowSkips }) {
     const { type, facts, owner, props } = subject;
     if (daemons.length === 0) return [];
     if (facts?.targets && owner?.facts.daemon === undefined) {
@@ -50,7 +50,7 @@ export const requiredDaemons: Policy = policy({
       return daemons.flatMap((daemon) => coverageProblems({ ...facts, targets }, daemon, allowSkips));
     }
     if (owner?.facts.targets || owner?.facts.daemon) return [];
-    if (RAW_HOSTS.test(type)) props.cannotJudge("which daemons reach hosts or pods that Longshore did not make");
+    if (RAW_HOSTS.test(type)) props.cannotEvaluate("which daemons reach hosts or pods that Longshore did not make");
     return type === "aws:ecs/taskDefinition:TaskDefinition" ? sidecarProblems(subject, daemons) : [];
   },
 });
@@ -111,7 +111,7 @@ export const daemonSetOnFargate: Policy = policy({
   id: "daemon-set-on-fargate",
   description: "DaemonSets keep off Fargate nodes, where their pods would stay Pending and stall every rollout.",
   settings: {},
-  judge(subject) {
+  check(subject) {
     if (kubernetesKind(subject) !== "DaemonSet") return [];
     const spec = subject.props.at("spec", "template", "spec");
     const wouldHang = spec.at("tolerations").items.some(toleratesFargate) && selectsFargate(spec);

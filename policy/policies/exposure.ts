@@ -28,7 +28,7 @@ export const openIngress: Policy = policy({
   id: "open-ingress",
   description: "Security groups are open to the internet only on the configured ports.",
   settings: { ports: z.array(z.int()).default([80, 443]) },
-  judge: (subject, { ports }) =>
+  check: (subject, { ports }) =>
     ingressRules(subject).flatMap((rule) => {
       const protocol = rule.at("protocol").raw ?? rule.at("ipProtocol").raw;
       const port = rule.at("fromPort").raw;
@@ -54,7 +54,7 @@ export const publicTaskAddress: Policy = policy({
   id: "public-task-address",
   description: "Tasks have no public address.",
   settings: {},
-  judge({ type, props }) {
+  check({ type, props }) {
     const path = TASK_NETWORKS[type];
     if (path === undefined) return [];
     const assign = props.at(...path, "assignPublicIp");
@@ -67,7 +67,7 @@ export const openEksEndpoint: Policy = policy({
   id: "open-eks-endpoint",
   description: "An EKS endpoint is private, or public only to named ranges.",
   settings: {},
-  judge({ type, props }) {
+  check({ type, props }) {
     if (type !== "aws:eks/cluster:Cluster") return [];
     const access = props.at("vpcConfig", "endpointPublicAccess");
     if (!access.isNot(false)) return [];
@@ -86,7 +86,7 @@ export const dockerWithoutTls: Policy = policy({
   id: "docker-without-tls",
   description: "Docker engines are reached over a socket, SSH, or TCP with TLS.",
   settings: {},
-  judge({ type, props, facts, owner }) {
+  check({ type, props, facts, owner }) {
     const message = "is plain TCP, so whoever reaches the port is root on the host. Use ssh:// or TLS.";
     if (facts?.engine)
       return facts.engine.transport === "tcp" && !facts.engine.tls ? [{ path: "address", message }] : [];

@@ -15,9 +15,9 @@ export const imdsv1: Policy = policy({
   id: "imdsv1",
   description: "Hosts require IMDSv2.",
   settings: {},
-  judge({ type, props }) {
+  check({ type, props }) {
     if (type === NODE_GROUP && props.at("launchTemplate").isAbsent)
-      props.cannotJudge("the launch template that EKS makes");
+      props.cannotEvaluate("the launch template that EKS makes");
     if (type !== LAUNCH_TEMPLATE && !INSTANCES.includes(type)) return [];
     const tokens = props.at("metadataOptions", "httpTokens");
     if (tokens.raw === undefined && props.at("launchTemplate").raw !== undefined) return [];
@@ -30,7 +30,7 @@ function unencrypted(disk: Value): Problem[] {
   const encrypted = disk.at("encrypted");
   if (encrypted.isTrue || encrypted.raw === UNKNOWN || disk.at("noDevice").raw === true) return [];
   if (encrypted.isAbsent && disk.at("snapshotId").raw) {
-    disk.cannotJudge(`whether the snapshot in ${disk.at("snapshotId").path} is encrypted`);
+    disk.cannotEvaluate(`whether the snapshot in ${disk.at("snapshotId").path} is encrypted`);
     return [];
   }
   return violation(true, encrypted, "leaves the disk unencrypted. Set it to true.");
@@ -63,5 +63,5 @@ export const unencryptedDisk: Policy = policy({
   id: "unencrypted-disk",
   description: "Hosts' disks, EBS volumes and EFS file systems are encrypted.",
   settings: {},
-  judge: diskProblems,
+  check: diskProblems,
 });

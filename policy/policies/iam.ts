@@ -80,7 +80,7 @@ export const wildcardIam: Policy = policy({
   id: "wildcard-iam",
   description: "IAM policies name their actions and resources, and roles name who may assume them.",
   settings: { unscopedActions: z.array(z.string()).default([]) },
-  judge(subject, { unscopedActions }) {
+  check(subject, { unscopedActions }) {
     const { type, props } = subject;
     if (!type.startsWith("aws:iam/")) return [];
     const unscoped = [...UNSCOPED_ACTIONS, ...unscopedActions];

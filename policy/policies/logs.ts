@@ -25,7 +25,7 @@ function retainedProblems(group: Value, minimumDays: number): Problem[] {
   const [name, region, roleArn] = ["name", "region", "roleArn"].map((field) => group.at(field).raw as string);
   const { text } = setting;
   if (text === undefined) return [];
-  if (isOpenEnded(text) || whyOutOfReach({ name, region, roleArn })) setting.cannotJudge(setting.path);
+  if (isOpenEnded(text) || whyOutOfReach({ name, region, roleArn })) setting.cannotEvaluate(setting.path);
   return isOpenEnded(text) ? [] : agentProblems(setting, text, minimumDays);
 }
 
@@ -45,7 +45,7 @@ function madeGroupProblems(options: Value, containers: readonly Container[], min
   const { text } = setting;
   // Facts leave a variable's value empty.
   if (text && !isOpenEnded(text)) return agentProblems(setting, text, minimumDays);
-  retention.cannotJudge(retention.path);
+  retention.cannotEvaluate(retention.path);
   return [];
 }
 
@@ -53,7 +53,7 @@ export const logRetention: Policy = policy({
   id: "log-retention",
   description: "Every log group has a retention, of at least the configured length.",
   settings: { minimumDays: z.int().min(1).default(1) },
-  judge(subject, { minimumDays }) {
+  check(subject, { minimumDays }) {
     const { type, props } = subject;
     if (type === "aws:cloudwatch/logGroup:LogGroup") {
       // A group of this class only passes events on, and its retention cannot be set.
@@ -81,7 +81,7 @@ export const controlPlaneLogs: Policy = policy({
       .array(z.enum(["api", "audit", "authenticator", "controllerManager", "scheduler"]))
       .default(["api", "authenticator"]),
   },
-  judge({ type, props }, { types }) {
+  check({ type, props }, { types }) {
     if (type !== "aws:eks/cluster:Cluster") return [];
     const enabled = props.at("enabledClusterLogTypes");
     const isWhole = enabled.isAbsent || (Array.isArray(enabled.raw) && enabled.texts.length === enabled.raw.length);

@@ -48,7 +48,7 @@ export const privilegedContainer: Policy = policy({
   id: "privileged-container",
   description: "Only named daemons run privileged.",
   settings: daemonSettings,
-  judge: (subject, { daemons }) =>
+  check: (subject, { daemons }) =>
     workloadOf(subject)
       .containers()
       .filter(({ daemon }) => !isNamedDaemon(subject, daemons, daemon))
@@ -62,7 +62,7 @@ export const addedCapabilities: Policy = policy({
   id: "added-capabilities",
   description: "Only named daemons add Linux capabilities.",
   settings: { ...daemonSettings, allowed: z.array(z.string()).default(["NET_BIND_SERVICE"]) },
-  judge(subject, { daemons, allowed }) {
+  check(subject, { daemons, allowed }) {
     const bare = (name: string): string => name.toUpperCase().replace(/^CAP_/, "");
     return workloadOf(subject)
       .containers()
@@ -78,7 +78,7 @@ export const hostNamespaces: Policy = policy({
   id: "host-namespaces",
   description: "Only named daemons share the host's network, processes or IPC.",
   settings: daemonSettings,
-  judge(subject, { daemons }) {
+  check(subject, { daemons }) {
     if (isNamedDaemon(subject, daemons)) return [];
     return workloadOf(subject)
       .hostNamespaces()
@@ -90,7 +90,7 @@ export const sensitiveHostPath: Policy = policy({
   id: "sensitive-host-path",
   description: "Only named daemons mount the host's system directories.",
   settings: daemonSettings,
-  judge(subject, { daemons }) {
+  check(subject, { daemons }) {
     if (isNamedDaemon(subject, daemons)) return [];
     return workloadOf(subject)
       .hostPaths()
@@ -106,7 +106,7 @@ export const dockerSocket: Policy = policy({
   id: "docker-socket",
   description: "Nothing mounts the container runtime's socket, not even a daemon.",
   settings: {},
-  judge: (subject) =>
+  check: (subject) =>
     workloadOf(subject)
       .hostPaths()
       .flatMap((value) => {

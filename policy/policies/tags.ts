@@ -24,9 +24,9 @@ export const requiredTags: Policy = policy({
   id: "required-tags",
   description: "AWS resources carry the configured tags, their own or their provider's defaults.",
   settings: { tags: z.array(z.string()).default([]) },
-  judge({ type, props, provider, isSketch }, { tags: required }) {
+  check({ type, props, provider, isFromFacts }, { tags: required }) {
     const [, file] = /^aws:(\w+\/\w+):\w+$/.exec(type) ?? [];
-    if (isSketch || file === undefined || required.length === 0) return [];
+    if (isFromFacts || file === undefined || required.length === 0) return [];
     const tags = props.at("tags");
     const isTagged = type === GROUP || (takesTags(file) ?? (tags.raw === undefined ? undefined : true));
     if (isTagged === false) return [];
@@ -40,7 +40,7 @@ export const requiredTags: Policy = policy({
       return places.length === 0;
     });
     if (missing.length === 0) return [];
-    if (!isTagged) props.cannotJudge("whether this type takes tags");
+    if (!isTagged) props.cannotEvaluate("whether this type takes tags");
     const fix =
       type === GROUP
         ? "Add to the tags: a group takes no defaultTags."

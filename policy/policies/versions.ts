@@ -6,13 +6,13 @@ export const kubernetesVersion: Policy = policy({
   id: "kubernetes-version",
   description: "EKS clusters name a Kubernetes version that is in standard support.",
   settings: { allowExtended: z.boolean().default(false) },
-  judge({ type, props }, { allowExtended }) {
+  check({ type, props }, { allowExtended }) {
     if (type !== "aws:eks/cluster:Cluster") return [];
     const version = props.at("version");
     if (version.text === undefined)
       return violation(version.isAbsent, version, "is left to AWS's default. Name a version.");
     const support = kubernetesVersionSupport(version.text);
-    if (support === "unknown") version.cannotJudge(`the support of version ${version.text}`);
+    if (support === "unknown") version.cannotEvaluate(`the support of version ${version.text}`);
     const isOld = support === "ended" || (support === "extended" && !allowExtended);
     const state = support === "ended" ? "is no longer supported" : "is in extended support";
     return violation(isOld, version, `"${version.text}" ${state}. Upgrade, one minor version at a time.`);

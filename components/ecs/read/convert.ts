@@ -2,7 +2,7 @@
 
 import { type Problem, pathTo, quote } from "../../base/problem";
 import { suggestion } from "../../base/spelling";
-import { type ApiShape, expectation } from "../../rules/api/shapes";
+import { type ApiShape, expectation, type ObjectShape } from "../../rules/api/shapes";
 import { parseCpu, parseMemory } from "../../rules/fargate-sizes";
 import type { Entry, Node } from "./parse";
 import { FILL_IN, PLACEHOLDER } from "./placeholder";
@@ -53,12 +53,8 @@ function scalarFault(shape: ApiShape, text: string): string {
   return `${quote(text)} is not allowed. ${fix}`;
 }
 
-const namesByFields = new WeakMap<object, Map<string, string>>();
-
-function fieldName(fields: ReadonlyMap<string, ApiShape>, key: string): string | undefined {
-  const names = namesByFields.get(fields) ?? new Map([...fields.keys()].map((name) => [name.toLowerCase(), name]));
-  namesByFields.set(fields, names);
-  return names.get(RENAMED.get(key.toLowerCase()) ?? key.toLowerCase());
+function fieldName({ spellings }: ObjectShape, key: string): string | undefined {
+  return spellings.get(RENAMED.get(key.toLowerCase()) ?? key.toLowerCase());
 }
 
 /** Converts nodes, and gathers what is wrong with them under the keys that the file uses. */
@@ -76,24 +72,25 @@ export class Conversion {
       if (node.entries.length === 1 && shape.kind !== "map" && (key === "Ref" || key.startsWith("Fn::"))) {
         return this.fault(path, `uses ${quote(key)}, which only CloudFormation can work out. Write the value itself.`);
       }
-      if (shape.kind === "object") return this.object(shape.fields, node.entries, path);
+      if (shape.kind === "object") return this.object(shape, node.entries, path);
       if (shape.kind === "map") return this.map(node.entries, path);
     }
     this.fault(path, `is ${KIND_NAMES[node.kind]}, but must be ${expectation(shape)}.`);
     // One item without its brackets: its own faults are worth knowing at the same time.
     if (node.kind === "map" && shape.kind === "list" && shape.item.kind === "object") {
-      const { fields } = shape.item;
-      if (node.entries.some(([key]) => fieldName(fields, key))) this.object(fields, node.entries, path);
+      const { item } = shape;
+      if (node.entries.some(([key]) => fieldName(item, key))) this.object(item, node.entries, path);
     }
     return undefined;
   }
 
-  private object(fields: ReadonlyMap<string, ApiShape>, entries: readonly Entry[], base: string): object {
+  private object(owner: ObjectShape, entries: readonly Entry[], base: string): object {
+    const { fields } = owner;
     const result: Record<string, unknown> = {};
     const seen = new Set<string>();
     for (const [key, node] of entries) {
       const path = pathTo(base, key);
-      const name = fieldName(fields, key);
+      const name = fieldName(owner, key);
       const shape = name === undefined ? undefined : fields.get(name);
       if (name === undefined || shape === undefined) {
         this.fault(path, `is not a known field. ${suggestion(key, fields.keys())}`);

@@ -7,8 +7,16 @@ export type ApiShape = { required?: boolean } & (
   | { kind: "choice"; values: readonly string[]; fallback?: string }
   | { kind: "list"; item: ApiShape }
   | { kind: "map" }
-  | { kind: "object"; fields: ReadonlyMap<string, ApiShape> }
+  | ObjectShape
 );
+
+/** An object of a request. */
+export interface ObjectShape {
+  kind: "object";
+  fields: ReadonlyMap<string, ApiShape>;
+  /** The names of its fields by their lowercase, for readers that ignore case. */
+  spellings: ReadonlyMap<string, string>;
+}
 
 /** The shape of exactly `T`: `describes` never exists at run time, and makes a wider or narrower type an error. */
 export type ShapeOf<T> = ApiShape & { describes?: (value: T) => T };
@@ -46,13 +54,23 @@ export function firstOr<const Values extends readonly string[]>(...values: Value
   return { kind: "choice", values, fallback: values[0] };
 }
 
+function objectShape(fields: Record<string, ApiShape>): ObjectShape {
+  const spellings = new Map(Object.keys(fields).map((name) => [name.toLowerCase(), name]));
+  return { kind: "object", fields: new Map(Object.entries(fields)), spellings };
+}
+
 export function object<T>(fields: FieldShapes<NoInfer<T>>): Optional<T> {
-  return { kind: "object", fields: new Map(Object.entries<ApiShape>(fields)) };
+  return objectShape(fields);
 }
 
 /** A union of the SDK: an object that holds one of its fields. */
 export function union<T>(fields: Record<Exclude<keyof NoInfer<T>, "$unknown">, ApiShape>): Optional<T> {
-  return { kind: "object", fields: new Map(Object.entries<ApiShape>(fields)) };
+  return objectShape(fields);
+}
+
+/** The shape of one field, if `shape` is an object that has it. */
+export function fieldOf(shape: ApiShape | undefined, name: string): ApiShape | undefined {
+  return shape?.kind === "object" ? shape.fields.get(name) : undefined;
 }
 
 const EXPECTED: Record<Exclude<ApiShape["kind"], "choice">, string> = {

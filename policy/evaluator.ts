@@ -15,7 +15,7 @@ export interface Resource extends Identity {
 }
 
 /** What one policy says of one resource. */
-export interface Verdict {
+export interface Evaluation {
   violations: string[];
   /** The fields that it needed and could not see. */
   unevaluated: string[];
@@ -51,8 +51,8 @@ function withFacts(props: Props, known: Props | undefined): Props {
   return { ...props, ...Object.fromEntries(filled) };
 }
 
-/** Judges the resources of one run, in the order in which the engine shows them. */
-export class Judge {
+/** Evaluates the resources of one run, in the order in which the engine shows them. */
+export class Evaluator {
   private readonly owners = new Owners();
   private readonly seen = new Map<string, Seen>();
   private readonly settings = new Map<string, Settings>();
@@ -60,14 +60,14 @@ export class Judge {
 
   constructor(private readonly now = new Date()) {}
 
-  /** The inputs of a resource that was judged earlier. */
+  /** The inputs of a resource that was evaluated earlier. */
   inputsOf(urn: string): Props | undefined {
     return this.seen.get(urn)?.props;
   }
 
   /** What `policy` says of `resource` and, for a component, of the children that its facts describe. */
-  judge(policy: Policy, resource: Resource, config: Props): Verdict {
-    const seen = this.meet(resource);
+  evaluate(policy: Policy, resource: Resource, config: Props): Evaluation {
+    const seen = this.register(resource);
     const version: unknown = seen.facts?.version;
     if (seen.facts && version !== FACTS_VERSION) {
       const message = `Its facts have version ${version}, which this pack cannot read. Use the program's own Longshore.`;
@@ -80,29 +80,34 @@ export class Judge {
         .filter((waiver) => [name, seen.name, seen.urn].some((text) => matches(waiver.resource, text)))
         .map(({ rule = policy.id, reason, expires }) => ({ rule, reason, expires })),
     ];
-    const run = ({ type, name, props }: { type: string; name: string; props: Props }, isSketch: boolean): Verdict => {
+    const run = (
+      { type, name, props }: { type: string; name: string; props: Props },
+      isFromFacts: boolean,
+    ): Evaluation => {
       const waivers = waiversOf(name);
       if (waivers.some((waiver) => waiver.rule === policy.id && !hasExpired(waiver, this.now))) {
         return { violations: [], unevaluated: [] };
       }
       const unknownPaths = new Set<string>();
       const subject = {
-        ...{ type, name, isSketch, owner: seen.owner, facts: isSketch ? undefined : seen.facts },
+        ...{ type, name, isFromFacts, owner: seen.owner, facts: isFromFacts ? undefined : seen.facts },
         props: new Value(props, "", unknownPaths),
         provider: new Value(seen.providerProps, "provider", unknownPaths),
       };
-      const problems = this.unwaived(policy, policy.judge(subject, settings), waivers);
-      const fresh = problems.filter((problem) => this.isFresh(policy, seen.owner, `${type} ${name}`, problem));
-      const prefix = isSketch ? `${type.slice(type.lastIndexOf(":") + 1)} "${name}": ` : "";
-      // What facts cannot show is left to the child itself, which may know more.
+      const problems = this.unwaived(policy, policy.check(subject, settings), waivers);
+      const unreported = problems.filter((problem) =>
+        this.isFirstReport(policy, seen.owner, `${type} ${name}`, problem),
+      );
+      const prefix = isFromFacts ? `${type.slice(type.lastIndexOf(":") + 1)} "${name}": ` : "";
+      // A value that facts lack is not reported as unevaluated: the child itself is checked later, and may have it.
       return {
-        violations: fresh.map((found) => prefix + describeProblem(found)),
-        unevaluated: isSketch ? [] : [...unknownPaths],
+        violations: unreported.map((found) => prefix + describeProblem(found)),
+        unevaluated: isFromFacts ? [] : [...unknownPaths],
       };
     };
-    const verdicts = [run(seen, false), ...(seen.facts?.children ?? []).map((child) => run(child, true))];
-    const violations = verdicts.flatMap((verdict) => verdict.violations);
-    const unevaluated = verdicts.flatMap((verdict) => verdict.unevaluated);
+    const evaluations = [run(seen, false), ...(seen.facts?.children ?? []).map((child) => run(child, true))];
+    const violations = evaluations.flatMap((evaluation) => evaluation.violations);
+    const unevaluated = evaluations.flatMap((evaluation) => evaluation.unevaluated);
     if (!mayNeverRun(seen.owner)) return { violations, unevaluated };
     const ifRun = violations.map(
       (it) => `whether this cluster without pools has a node, on which it would fail: ${it}`,
@@ -129,20 +134,20 @@ export class Judge {
     );
   }
 
-  /** A child is judged twice, by its component's facts and then as itself. Each fault is reported once. */
-  private isFresh(policy: Policy, owner: Owner | undefined, resource: string, problem: Problem): boolean {
+  /** A child is evaluated twice, by its component's facts and then as itself. Each fault is reported once. */
+  private isFirstReport(policy: Policy, owner: Owner | undefined, resource: string, problem: Problem): boolean {
     if (owner === undefined) return true;
     const key = JSON.stringify([policy.id, owner.type, owner.name, resource, problem.path, problem.message]);
     return !this.reported.has(key) && Boolean(this.reported.add(key));
   }
 
-  private meet(resource: Resource): Seen {
+  private register(resource: Resource): Seen {
     const known = this.seen.get(resource.urn);
     if (known) return known;
     const props = plainProps(resource.props) as Props;
     const isComponent = resource.type.startsWith("longshore:") && isPlainObject(props.facts);
     const facts = isComponent ? (props.facts as Facts) : undefined;
-    const owner = this.owners.meet(resource, facts);
+    const owner = this.owners.register(resource, facts);
     const seen = {
       ...resource,
       props: withFacts(props, listedFacts(owner, resource)?.props),
