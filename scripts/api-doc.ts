@@ -9,7 +9,7 @@ export const API_PAGE: string = join(root, "docs/api.md");
 
 /** The source of each entry point that users import. */
 export const ENTRY_POINTS: Record<string, string> = {
-  "pulumi-longshore": join(root, "components/index.ts"),
+  "pulumi-longshore": join(root, "components/index.d.ts"),
   "pulumi-longshore/rules": join(root, "components/rules/index.ts"),
   "pulumi-longshore/policy": join(root, "policy/index.ts"),
 };

@@ -5,19 +5,10 @@ const path = require("node:path");
 
 const root = path.join(__dirname, "..");
 const SOURCE_FOLDERS = ["components", "policy", "stacks"];
+/** Plain JavaScript, which ships as it is written. */
+const ENTRY = "components/index.js";
 const COMPILER_OPTIONS = { loader: "ts", format: "cjs", platform: "node", target: "node20", sourcemap: "external" };
 const BUILDER = fs.readFileSync(__filename);
-
-/** The line that esbuild writes for named imports, each use of which reads a member of its variable. */
-const IMPORT = /^var (import_\w+) = ((?:__toESM\()?require\("(?!node:)[^"]+"\)\)?);$/gm;
-
-/**
- * Defers named imports until their first use, which then replaces the stand-in with the module. A program thus loads only
- * what it runs, so a module must not rely on being loaded for its side effects. Lines keep their numbers, for the maps.
- */
-function withLazyImports(code) {
-  return code.replace(IMPORT, "var $1 = new Proxy({}, { get: (_, key) => ($1 = $2)[key] });");
-}
 
 function filesIn(folder, extension) {
   if (!fs.existsSync(folder)) return [];
@@ -47,12 +38,19 @@ function compile(source, output) {
     banner: '"use strict";',
   });
   writeWhole(`${output}.map`, map);
-  writeWhole(output, `${withLazyImports(code)}${stamp}\n//# sourceMappingURL=${path.basename(output)}.map\n`);
+  writeWhole(output, `${code}${stamp}\n//# sourceMappingURL=${path.basename(output)}.map\n`);
+}
+
+function copy(source, output) {
+  const text = fs.readFileSync(source, "utf8");
+  if (!fs.existsSync(output) || fs.readFileSync(output, "utf8") !== text) writeWhole(output, text);
 }
 
 function build() {
-  const outputs = new Set();
-  for (const source of SOURCE_FOLDERS.flatMap((folder) => filesIn(path.join(root, folder), ".ts"))) {
+  const outputs = new Set([path.join(root, "dist", ENTRY)]);
+  copy(path.join(root, ENTRY), path.join(root, "dist", ENTRY));
+  const sources = SOURCE_FOLDERS.flatMap((folder) => filesIn(path.join(root, folder), ".ts"));
+  for (const source of sources.filter((file) => !file.endsWith(".d.ts"))) {
     const output = path.join(root, "dist", path.relative(root, source).replace(/\.ts$/, ".js"));
     outputs.add(output);
     compile(source, output);

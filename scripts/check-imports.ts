@@ -9,7 +9,7 @@ const ORDER: Record<string, readonly string[]> = {
   "": ["components", "policy", "stacks"],
   components: [
     ...["base", "rules", "daemon", "core", "provider", "network", "registry", "logs", "host"],
-    ...["ecs", "kubernetes", "eks", "container-cluster", "index"],
+    ...["ecs", "kubernetes", "eks", "container-cluster", "index.d"],
   ],
 
   // "components/ecs": [],

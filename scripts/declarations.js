@@ -29,6 +29,8 @@ const { status } = spawnSync(process.execPath, [compiler, "-p", "tsconfig.build.
 if (status !== 0) process.exit(status ?? 1);
 
 const dist = path.join(root, "dist");
+// The compiler writes nothing for a file that is a declaration already.
+fs.copyFileSync(path.join(root, "components/index.d.ts"), path.join(dist, "components/index.d.ts"));
 for (const name of fs.readdirSync(dist, { recursive: true }).filter((file) => file.endsWith(".d.ts"))) {
   fs.writeFileSync(path.join(dist, name), withoutShapes(path.join(dist, name)));
 }

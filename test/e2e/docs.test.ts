@@ -56,7 +56,11 @@ describe("the manual", () => {
   });
 
   it("has examples that compile", () => {
-    const sources = { "": "components/index.ts", "/rules": "components/rules/index.ts", "/policy": "policy/index.ts" };
+    const sources = {
+      "": "components/index.d.ts",
+      "/rules": "components/rules/index.ts",
+      "/policy": "policy/index.ts",
+    };
     const paths = Object.fromEntries(
       Object.entries(sources).map(([entry, file]) => [`pulumi-longshore${entry}`, [path.join(ROOT, file)]]),
     );

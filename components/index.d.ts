@@ -1,3 +1,4 @@
+// The public surface. index.js loads its values.
 export { InputError, type Problem } from "./base/problem";
 export type { Finding, Severity } from "./base/rule";
 export type { Waiver } from "./base/waivers";
