@@ -1,15 +1,12 @@
 // The HTTP agent that carries the Engine API over each of the three transports.
-import { Agent, type ClientRequest } from "node:http";
+import { Agent } from "node:http";
 import * as net from "node:net";
 import type { Duplex } from "node:stream";
 import * as tls from "node:tls";
-import { inspect } from "node:util";
 import type { Address, Connection } from "../connection";
 import { socketOf } from "./child";
 import type { Ssh } from "./ssh";
 
-/** With the shells, this stays under the ten sessions that sshd allows a connection by default. */
-export const MOST_SOCKETS = 4;
 const CONNECT_TIMEOUT_MS = 15_000;
 
 function connected(socket: net.Socket, event: "connect" | "secureConnect"): Promise<Duplex> {
@@ -35,12 +32,6 @@ export function dockerCommand({ socket }: Address): string {
   return socket === undefined ? "docker" : `docker --host unix://${socket}`;
 }
 
-declare module "node:http" {
-  interface Agent {
-    addRequest(request: ClientRequest, options: object): void;
-  }
-}
-
 export class EngineAgent extends Agent {
   constructor(private readonly open: () => Promise<Duplex>) {
     // `Engine` limits the requests. `maxSockets` would not count a socket that is still connecting.
@@ -52,19 +43,5 @@ export class EngineAgent extends Agent {
       (socket) => done?.(null, socket),
       (error) => done?.(error, undefined as never),
     );
-  }
-
-  /** docker-modem would wait for ever on a reply that is cut short, and follow a redirect to any other server. */
-  override addRequest(request: ClientRequest, options: object): void {
-    request.prependListener("response", (response) => {
-      Reflect.deleteProperty(response.headers, "location");
-      response.on("error", (error) => request.emit("error", error));
-    });
-    super.addRequest(request, options);
-  }
-
-  /** docker-modem inspects its agent in full on every request, for a debug line. */
-  [inspect.custom](): string {
-    return "EngineAgent";
   }
 }

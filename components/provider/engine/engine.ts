@@ -1,15 +1,13 @@
 // The Docker Engine API of one host.
-
+import { once } from "node:events";
+import * as http from "node:http";
 import { createInterface } from "node:readline";
-import { PassThrough, Readable } from "node:stream";
-import { text } from "node:stream/consumers";
-import { finished } from "node:stream/promises";
-import type Modem from "docker-modem";
+import { Readable } from "node:stream";
 import type Docker from "dockerode";
+import { collect } from "../archive/cursor";
 import { normalPlatform } from "../archive/platform";
 import type { Chunks } from "../archive/types";
 import { messageOf } from "../report";
-import { type EngineAgent, MOST_SOCKETS } from "./agent";
 import { ConnectionError, EngineError, engineFailure } from "./errors";
 import { Limit } from "./limit";
 
@@ -19,7 +17,10 @@ const NEWEST_API = "1.47";
 const MANIFESTS_API = "1.47";
 const DEFAULT_TIMEOUT_SECONDS = 300;
 const GREETING_TIMEOUT_SECONDS = 75;
-const SUCCESS = { 200: true, 201: true, 204: true };
+const SUCCESS = [200, 201, 204];
+/** With the shells, this stays under the ten sessions that sshd allows a connection by default. */
+const MOST_SOCKETS = 4;
+const LOG_FRAME_HEADER = 8;
 const SLOWEST_BYTES_A_SECOND = 5e6;
 
 /** The limit on an engine that is silent while it unpacks: `stallSeconds`, and the time that a slow disk would take. */
@@ -44,10 +45,10 @@ export interface RequestOptions {
   timeoutSeconds?: number;
 }
 
-interface Dialled extends Omit<RequestOptions, "timeoutSeconds"> {
-  file?: Readable;
-  isStream?: boolean;
-  abortSignal: AbortSignal;
+interface Exchange extends Omit<RequestOptions, "timeoutSeconds"> {
+  /** A tar to stream, in place of a JSON body. */
+  upload?: Readable;
+  signal: AbortSignal;
 }
 
 const rank = (version: string): number => version.split(".").reduce((total, part) => total * 1000 + Number(part), 0);
@@ -63,20 +64,25 @@ export function negotiate({ ApiVersion, MinAPIVersion }: { ApiVersion?: string; 
   return MinAPIVersion && rank(MinAPIVersion) > rank(shared) ? MinAPIVersion : shared;
 }
 
-/** docker-modem reads `DOCKER_HOST` and the files of `DOCKER_CERT_PATH` even when it is told where to connect. */
-function modemOver(agent: EngineAgent): Modem {
-  // dockerode's transport alone: the rest brings a gRPC client, which takes longer to load than a small layer does to send.
-  const Transport: typeof Modem = require("docker-modem");
-  const { DOCKER_HOST } = process.env;
-  Reflect.deleteProperty(process.env, "DOCKER_HOST");
-  const modem = new Transport({ protocol: "http", host: "docker", agent } as Modem.ConstructorOptions);
-  if (DOCKER_HOST !== undefined) process.env.DOCKER_HOST = DOCKER_HOST;
-  return modem;
+/** A reply's JSON, or its text if it is not JSON. */
+async function readJson(reply: Readable) {
+  const text = (await collect(reply)).toString();
+  try {
+    return JSON.parse(text) ?? text;
+  } catch {
+    return text;
+  }
 }
 
-function failureOf(error: Error & { statusCode?: number }): Error {
-  if (error.statusCode === undefined) return new ConnectionError(messageOf(error));
-  return engineFailure(error.message.replace(/^\(HTTP code \d+\) \w+ - /, "").trim(), error.statusCode);
+/** Joins the frames in which the engine interleaves stdout and stderr. Each header ends with its frame's length. */
+function demultiplex(bytes: Buffer): Buffer {
+  const frames: Buffer[] = [];
+  for (let start = LOG_FRAME_HEADER; start <= bytes.length; ) {
+    const end = start + bytes.readUInt32BE(start - 4);
+    frames.push(bytes.subarray(start, end));
+    start = end + LOG_FRAME_HEADER;
+  }
+  return Buffer.concat(frames);
 }
 
 /** The error in one line of a reply's stream, if it holds one. */
@@ -93,43 +99,55 @@ export class Engine {
   /** For changes to images, one at a time: a later load then finds the layers of an earlier one. */
   readonly imageTurn: Limit = new Limit(1);
   private readonly sockets = new Limit(MOST_SOCKETS);
-  private readonly modem: Modem;
 
   constructor(
     /** The host's address, for messages. */
     readonly label: string,
-    agent: EngineAgent,
-  ) {
-    this.modem = modemOver(agent);
-  }
+    private readonly agent: http.Agent,
+  ) {}
 
-  private dial<T>(method: string, path: string, { query, body, file, isStream, abortSignal }: Dialled): Promise<T> {
-    return new Promise((resolve, reject) => {
-      abortSignal.addEventListener("abort", () => reject(abortSignal.reason));
-      const options = body && { _body: body };
-      const target = query ? `${path}?${new URLSearchParams(query)}&` : path;
-      const request = {
-        method,
-        path: target,
-        options,
-        file,
-        abortSignal,
-        isStream,
-        statusCodes: SUCCESS,
-      };
-      // With no options of its own to add, docker-modem drops the last character of a path that has a query.
-      this.modem.dial(request, (error, reply) => (error ? reject(failureOf(error)) : resolve(reply as T)));
+  /** Sends one request, and gives a successful reply to `read`. No redirect is followed. */
+  private async exchange<T>(
+    method: string,
+    path: string,
+    { query, body, upload, signal }: Exchange,
+    read: (reply: Readable) => Promise<T>,
+  ): Promise<T> {
+    // The agent decides where to connect, so the host's name is only for the Host header.
+    const url = `http://docker${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
+    const request = http.request(url, { agent: this.agent, method, signal });
+    // A reply that is cut short only says "aborted". The socket's own error has the cause.
+    let socketError: Error | undefined;
+    request.on("error", (error) => {
+      socketError ??= error;
     });
+    if (upload) upload.pipe(request.setHeader("content-type", "application/tar"));
+    else if (body) request.setHeader("content-type", "application/json").end(JSON.stringify(body));
+    else request.end();
+    try {
+      const [reply] = await once(request, "response", { signal });
+      if (SUCCESS.includes(reply.statusCode)) return await read(reply);
+      const refusal = await readJson(reply);
+      throw engineFailure(String(refusal.message || refusal.error || refusal).trim(), reply.statusCode);
+    } catch (error) {
+      if (error instanceof EngineError || error instanceof ConnectionError) throw error;
+      throw new ConnectionError(messageOf(socketError ?? error));
+    } finally {
+      // An engine that gives up answers at once, and the half-sent request must not keep its socket.
+      // The socket of a finished request is back with the agent by now, and stays open.
+      request.destroy();
+      upload?.destroy();
+    }
   }
 
   /**
-   * Runs `exchange` on one of the sockets, and aborts it when it has not called `progressed` for that long.
-   * That call may set another limit for the rest of the exchange.
+   * Runs `work` when a socket is free, and aborts it once it has not called `progressed` for `seconds`.
+   * That call may set another limit for the rest of the work.
    */
   private watched<T>(
     what: string,
     seconds: number,
-    exchange: (abort: AbortController, progressed: (newSeconds?: number) => void) => Promise<T>,
+    work: (abort: AbortController, progressed: (newSeconds?: number) => void) => Promise<T>,
   ): Promise<T> {
     return this.sockets.run(async () => {
       const abort = new AbortController();
@@ -138,10 +156,10 @@ export class Engine {
       const allow = (limit: number): NodeJS.Timeout => setTimeout(() => abort.abort(silence(limit)), limit * 1000);
       let timer = allow(seconds);
       try {
-        return await exchange(abort, (newSeconds) => {
+        return await work(abort, (newSeconds) => {
           if (newSeconds === undefined) return void timer.refresh();
           clearTimeout(timer);
-          // It may be set just after the exchange has failed, and must not keep the process alive then.
+          // It may be set just after the work has failed, and must not keep the process alive then.
           timer = allow(newSeconds).unref();
         });
       } catch (error) {
@@ -154,7 +172,7 @@ export class Engine {
 
   private send<T>(method: string, path: string, { timeoutSeconds, ...options }: RequestOptions): Promise<T> {
     return this.watched(`${method} ${path}`, timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS, ({ signal }) =>
-      this.dial<T>(method, path, { ...options, abortSignal: signal }),
+      this.exchange<T>(method, path, { ...options, signal }, readJson),
     );
   }
 
@@ -180,17 +198,9 @@ export class Engine {
 
   /** A reply that is not one JSON value. The log of a container with no terminal is multiplexed. */
   text(path: string, query: Record<string, string>, isMultiplexed = false): Promise<string> {
-    return this.watched(`GET ${path}`, DEFAULT_TIMEOUT_SECONDS, async ({ signal: abortSignal }) => {
-      const reply = await this.dial<Readable>("GET", `/v${this.facts.apiVersion}${path}`, {
-        query,
-        isStream: true,
-        abortSignal,
-      });
-      const plain = new PassThrough();
-      if (isMultiplexed) this.modem.demuxStream(reply, plain, plain);
-      else reply.on("data", (chunk) => plain.write(chunk));
-      await finished(reply).catch((error) => Promise.reject(failureOf(error)));
-      return text(plain.end());
+    return this.watched(`GET ${path}`, DEFAULT_TIMEOUT_SECONDS, async ({ signal }) => {
+      const bytes = await this.exchange("GET", `/v${this.facts.apiVersion}${path}`, { query, signal }, collect);
+      return (isMultiplexed ? demultiplex(bytes) : bytes).toString();
     });
   }
 
@@ -212,26 +222,15 @@ export class Engine {
           abort.abort(error);
         }
       }
-      const file = Readable.from(watch(), { objectMode: false });
-      let reply: Readable | undefined;
-      try {
-        const options = { query: { quiet: "0" }, file, isStream: true, abortSignal: abort.signal };
-        reply = await this.dial<Readable>("POST", `/v${this.facts.apiVersion}/images/load`, options);
+      const upload = Readable.from(watch(), { objectMode: false });
+      const options = { query: { quiet: "0" }, upload, signal: abort.signal };
+      await this.exchange("POST", `/v${this.facts.apiVersion}/images/load`, options, async (reply) => {
         for await (const line of createInterface({ input: reply })) {
           progressed();
           const error = errorIn(line);
           if (error !== undefined) throw engineFailure(error, 200);
         }
-      } catch (error) {
-        throw error instanceof EngineError || error instanceof ConnectionError
-          ? error
-          : new ConnectionError(messageOf(error));
-      } finally {
-        file.destroy();
-        // An engine that gives up answers at once, and the half-sent request must not keep its socket.
-        if (!file.readableEnded) (reply as { req?: { destroy(): void } } | undefined)?.req?.destroy();
-        reply?.destroy();
-      }
+      });
     });
   }
 }

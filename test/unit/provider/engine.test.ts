@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { withEngine } from "../../../components/provider/engine";
 import { negotiate } from "../../../components/provider/engine/engine";
 import { ConnectionError, EngineError } from "../../../components/provider/engine/errors";
 import { Readiness } from "../../../components/provider/engine/readiness";
@@ -69,6 +70,29 @@ describe("the provider against engines that misbehave or differ", () => {
   it("ignores the Docker settings of the environment", async () => {
     const variables = { DOCKER_HOST: "tcp://127.0.0.1:1", DOCKER_CERT_PATH: path.join(folder, "none") };
     await withEnvironment(variables, () => assert.rejects(shared().up(), /does not exist/));
+  });
+
+  it("sends one request after another over the same connection", async () => {
+    const sockets = new Set();
+    engine().routes = { "GET /volumes/": (response) => ({ count: sockets.add(response.socket).size }) };
+    await withEngine(engine().host, async (client) => {
+      for (const name of ["a", "b", "c"])
+        assert.deepEqual(await client.request("GET", `/volumes/${name}`), { count: 1 });
+    });
+  });
+
+  it("joins the frames of a log, and leaves a terminal's log as it is", async () => {
+    const frame = (stream: number, bytes: Buffer) => [stream, 0, 0, 0, 0, 0, bytes.length >> 8, bytes.length, ...bytes];
+    const text = Buffer.from(`é${"x".repeat(300)}\n`);
+    const frames = Buffer.from([...frame(1, text.subarray(0, 1)), ...frame(2, text.subarray(1))]);
+    engine().routes = {
+      "GET /framed": (response) => response.end(frames),
+      "GET /raw": (response) => response.end(text),
+    };
+    const logs = await withEngine(engine().host, (client) =>
+      Promise.all([client.text("/framed", {}, true), client.text("/raw", {})]),
+    );
+    assert.deepEqual(logs, [String(text), String(text)]);
   });
 
   it("takes nothing but a 404 for absence", async () => {
