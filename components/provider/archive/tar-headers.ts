@@ -1,11 +1,17 @@
-// Walks a tar from header to header. Tar libraries read every byte, and a plain archive must not be read through.
+// Walks a tar from header to header. `tar` decodes each header, but its parser would read every byte in between.
+import { Header } from "tar/header";
 import { type Cursor, collect } from "./cursor";
 import { ArchiveError } from "./types";
 
 export const BLOCK = 512;
 const LONGEST_EXTENSION = 1024 * 1024;
 const MOST_HEADERS = 100_000;
-const TYPES: Record<string, TarEntry["type"]> = { "": "file", "0": "file", "7": "file", "1": "link", "2": "symlink" };
+const TYPES: Partial<Record<Header["type"], TarEntry["type"]>> = {
+  File: "file",
+  ContiguousFile: "file",
+  Link: "link",
+  SymbolicLink: "symlink",
+};
 
 export interface TarEntry {
   name: string;
@@ -18,29 +24,17 @@ export interface TarEntry {
 /** `size`, rounded up to whole blocks. */
 export const padded = (size: number): number => Math.ceil(size / BLOCK) * BLOCK;
 
-function textAt(bytes: Buffer, start: number, length: number): string {
-  const field = bytes.subarray(start, start + length);
-  return field.toString("utf8", 0, field.includes(0) ? field.indexOf(0) : length);
+/** The header of a regular file. */
+export function fileHeader(path: string, size: number): Buffer {
+  const block = Buffer.alloc(BLOCK);
+  new Header({ path, size, type: "File", mode: 0o644, uid: 0, gid: 0, mtime: new Date(0) }).encode(block);
+  return block;
 }
 
-/** Octal, or base 256 for sizes of 8 GiB and more. */
-function numberAt(header: Buffer, start: number, length: number): number {
-  if (header[start] === 0x80) return header.subarray(start + 1, start + length).reduce((n, byte) => n * 256 + byte, 0);
-  const digits = textAt(header, start, length).trim();
-  return /^[0-7]*$/.test(digits) ? Number.parseInt(`0${digits}`, 8) : Number.NaN;
-}
-
-function hasValidChecksum(header: Buffer): boolean {
-  const sum = header.reduce((total, byte, at) => total + (at >= 148 && at < 156 ? 32 : byte), 0);
-  return sum === numberAt(header, 148, 8);
-}
-
-function nameOf(header: Buffer): string {
-  const prefix = textAt(header, 257, 6) === "ustar" ? textAt(header, 345, 155) : "";
-  return `${prefix === "" ? "" : `${prefix}/`}${textAt(header, 0, 100)}`;
-}
-
-/** The records of a pax header, each `<length> <key>=<value>\n`. */
+/**
+ * The records of a pax header, each `<length> <key>=<value>\n`. `tar`'s own `Pax` splits at line breaks and skips what it
+ * cannot read, so it would misread a value that has one and accept a corrupt header.
+ */
 function paxRecords(body: Buffer): [string, string][] {
   const records: [string, string][] = [];
   for (let at = 0; at < body.length; ) {
@@ -58,29 +52,39 @@ function corruptAt(position: number): ArchiveError {
   return new ArchiveError("it is not a tar file, plain or compressed with gzip or zstd. Make it with `docker save`");
 }
 
+function decodeHeader(block: Buffer, position: number): Header {
+  try {
+    const header = new Header(block);
+    if (header.cksumValid) return header;
+  } catch {
+    // It throws on a binary number that is out of range.
+  }
+  throw corruptAt(position);
+}
+
 /** The files and links of a tar. The caller may read from each entry's bytes before it asks for the next. */
 export async function* tarEntries(cursor: Cursor): AsyncIterable<TarEntry> {
   let extended = new Map<string, string>();
   for (let position = 0, count = 0; count < MOST_HEADERS; count++) {
-    const header = await collect(cursor.range(position, BLOCK));
-    if (header.every((byte) => byte === 0)) return;
-    const flag = textAt(header, 156, 1);
+    const block = await collect(cursor.range(position, BLOCK));
+    if (block.every((byte) => byte === 0)) return;
+    const header = decodeHeader(block, position);
+    const flag = header.typeKey;
     const isExtension = flag === "x" || flag === "L" || flag === "K";
-    const size = !isExtension && extended.has("size") ? Number(extended.get("size")) : numberAt(header, 124, 12);
-    const isSound = hasValidChecksum(header) && Number.isSafeInteger(size) && size >= 0;
-    if (!isSound || (isExtension && size > LONGEST_EXTENSION)) throw corruptAt(position);
+    const size = !isExtension && extended.has("size") ? Number(extended.get("size")) : (header.size ?? 0);
+    if (!Number.isSafeInteger(size) || size < 0 || (isExtension && size > LONGEST_EXTENSION)) throw corruptAt(position);
     const offset = position + BLOCK;
     // Links, devices and folders have no bytes, whatever size they state.
     position = offset + (/[1-6]/.test(flag) ? 0 : padded(size));
     if (isExtension) {
       const body = await collect(cursor.range(offset, size));
-      if (flag !== "x") extended.set(flag === "L" ? "path" : "linkpath", textAt(body, 0, size));
+      if (flag !== "x") extended.set(flag === "L" ? "path" : "linkpath", body.toString().replace(/\0.*/s, ""));
       else for (const [key, value] of paxRecords(body)) extended.set(key, value);
       continue;
     }
-    const type = TYPES[flag];
-    const target = extended.get("linkpath") ?? textAt(header, 157, 100);
-    if (type) yield { name: extended.get("path") ?? nameOf(header), type, target, size, offset };
+    const type = TYPES[header.type];
+    const target = extended.get("linkpath") ?? header.linkpath ?? "";
+    if (type) yield { name: extended.get("path") ?? header.path ?? "", type, target, size, offset };
     extended = new Map();
   }
   throw new ArchiveError(

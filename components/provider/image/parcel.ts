@@ -1,6 +1,6 @@
 // The archive that the engine is sent: one image under one name, with only the layers that it needs.
 import { type Archive, type ArchiveImage, type ArchiveLayer, type Chunks, decompress } from "../archive";
-import { BLOCK, padded } from "../archive/tar-headers";
+import { BLOCK, fileHeader, padded } from "../archive/tar-headers";
 import { layoutFiles } from "./layout";
 
 export interface Parcel {
@@ -13,25 +13,9 @@ export interface Parcel {
   isLayout: boolean;
 }
 
-const LARGEST_OCTAL_SIZE = 8 ** 11 - 1;
-
 const fileOf = ({ diffId }: ArchiveLayer): string => `${diffId.split(":")[1]?.slice(0, 64)}.tar`;
 
-/** A file's tar header. They are written here because a host may splice them with bytes that never come this way. */
-export function headerOf(name: string, size: number): Buffer {
-  const header = Buffer.alloc(BLOCK);
-  header.write(name, 0);
-  header.write("0000644\x000000000\x000000000\0", 100);
-  if (size <= LARGEST_OCTAL_SIZE) header.write(size.toString(8).padStart(11, "0"), 124);
-  else header.fill(0x80, 124, 125).writeBigUInt64BE(BigInt(size), 128);
-  header.write(`${"0".repeat(11)}\0${" ".repeat(8)}0`, 136);
-  header.write("ustar\x0000", 257);
-  const sum = header.reduce((total, byte) => total + byte, 0);
-  header.write(`${sum.toString(8).padStart(6, "0")}\0`, 148);
-  return header;
-}
-
-export const layerHeader = (layer: ArchiveLayer, size: number): Buffer => headerOf(fileOf(layer), size);
+export const layerHeader = (layer: ArchiveLayer, size: number): Buffer => fileHeader(fileOf(layer), size);
 export const paddingOf = (size: number): Buffer => Buffer.alloc(padded(size) - size);
 
 function savedFiles(image: ArchiveImage, name: string): Record<string, Buffer> {
@@ -43,7 +27,7 @@ function savedFiles(image: ArchiveImage, name: string): Record<string, Buffer> {
 export function trailerOf({ image, name, isLayout }: Parcel): Buffer {
   const files = (isLayout ? layoutFiles : savedFiles)(image, name);
   const entries = Object.entries(files).flatMap(([file, bytes]) => [
-    headerOf(file, bytes.length),
+    fileHeader(file, bytes.length),
     bytes,
     paddingOf(bytes.length),
   ]);

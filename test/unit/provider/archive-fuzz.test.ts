@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import * as path from "node:path";
 import fc from "fast-check";
 import { ArchiveError, decompress, selectImages } from "../../../components/provider/archive";
-import { headerOf } from "../../../components/provider/image/parcel";
+import { fileHeader } from "../../../components/provider/archive/tar-headers";
 import {
   digestOf,
   type Entry,
@@ -127,7 +127,7 @@ describe("the archive reader, fuzzed", function () {
       openBytes(await tarOf([["manifest.json", Buffer.alloc(9e6, " ")]])),
       /too large to be a manifest/,
     );
-    await assert.rejects(openBytes(withChecksums(headerOf("pax", 2 ** 32).fill("x", 156, 157))), /not a tar file/);
+    await assert.rejects(openBytes(withChecksums(fileHeader("pax", 2 ** 32).fill("x", 156, 157))), /not a tar file/);
   });
 
   it("refuses a zstd frame that asks for a huge window, wherever it comes", async () => {

@@ -11,7 +11,7 @@ import {
 } from "../../../components/provider/archive";
 import { collect } from "../../../components/provider/archive/cursor";
 import { shortReference } from "../../../components/provider/archive/reference";
-import { headerOf } from "../../../components/provider/image/parcel";
+import { fileHeader } from "../../../components/provider/archive/tar-headers";
 import {
   digestOf,
   type Entry,
@@ -75,7 +75,7 @@ describe("the archive reader", () => {
       fs.writeFileSync(path.join(folder, name), content as Buffer);
     }
     assert.equal((await digestsOfLayers(await openLocalArchive(folder))).size, 1);
-    const long = "é".repeat(200);
+    const long = `${"é".repeat(200)}\nsecond line`;
     const linked = await open([
       [long, model.layers[0]!],
       ["./layer", { type: "link", linkname: long }],
@@ -98,7 +98,7 @@ describe("the archive reader", () => {
       size: 512 + size + tail.length,
       async *read(start, length) {
         bytesRead += length;
-        yield start === 0 ? Buffer.concat([headerOf("huge", size)], length) : tail.subarray(start - 512 - size);
+        yield start === 0 ? Buffer.concat([fileHeader("huge", size)], length) : tail.subarray(start - 512 - size);
       },
     });
     assert.equal(archive.images[0]!.layers[0]!.size, size);
@@ -118,6 +118,7 @@ describe("the archive reader", () => {
       [whole.subarray(0, 2000), /is truncated/],
       [whole.subarray(0, -1024), /is truncated/],
       [Buffer.from(whole).fill(1, 5120, 5124), /corrupt tar header at byte 5120/],
+      [(await tarOf([["é", ""], ...saved])).fill("0", 512, 513), /corrupt pax header/],
       [gzip.subarray(0, -20), /gzip data is truncated or corrupt/],
       [Buffer.from(gzip).fill(0, gzip.length - 8, gzip.length - 4), /gzip data is truncated or corrupt/],
       [packed(whole, "zstd").subarray(0, -20), /zstd data is truncated or corrupt/],
