@@ -12,7 +12,10 @@ const ORDER: Record<string, readonly string[]> = {
     ...["ecs", "kubernetes", "eks", "container-cluster", "index.d"],
   ],
 
-  // "components/ecs": [],
+  "components/ecs": [
+    ...["read", "values", "names", "shapes", "container", "placement", "sidecars", "task", "rollout"],
+    ...["service", "schedule", "daemon", "cluster", "index"],
+  ],
 
   // "components/kubernetes": [],
 

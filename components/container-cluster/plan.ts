@@ -4,7 +4,7 @@ import { type Problem, pathTo } from "../base/problem";
 import { suggestion } from "../base/spelling";
 import type { PoolArgs } from "../core/pools/args";
 import type { Tags } from "../core/scope";
-import type { EcsContainer } from "../ecs/task/container";
+import type { EcsContainer } from "../ecs/container/container";
 import type { VpcPlacement } from "../network/placement";
 import type { ClusterServiceSettings, ContainerClusterArgs, SubnetPreference } from "./args";
 

@@ -1,16 +1,64 @@
-export * from "./cluster";
-export * from "./daemon";
+export type {
+  EcsClusterArgs,
+  EcsClusterTransform,
+  EcsExecArgs,
+  EcsNamespaceArgs,
+  EcsPoolArgs,
+  EcsPoolTransform,
+} from "./cluster/args";
+export { EcsCluster } from "./cluster/cluster";
+export type { EcsPool } from "./cluster/pool";
+export type {
+  EcsContainer,
+  EcsContainerDefinition,
+  EcsEnvironment,
+  EcsLogConfiguration,
+  EcsSecretSource,
+  EcsSecrets,
+} from "./container/container";
+export type { DaemonDeployment, ExistingEcsHosts, ManagedDaemonArgs, ManagedDaemonTransform } from "./daemon/args";
+export { ManagedDaemon } from "./daemon/managed-daemon";
+export type { EcsClusterTarget, ExistingEcsCluster, ExistingEcsPool, OwnEcsCluster } from "./placement/description";
+export type { EcsClusterRef, EcsPoolRef } from "./placement/ref";
 export * from "./read";
 export type { EcsScheduleArgs, EcsScheduleTransform } from "./schedule/args";
 export { EcsSchedule } from "./schedule/schedule";
-export type * from "./service/args";
+export type {
+  EcsConnectPort,
+  EcsConnectRef,
+  EcsDeployment,
+  EcsScaling,
+  EcsServiceArgs,
+  EcsServiceConnect,
+  EcsServiceTransform,
+} from "./service/args";
 export type { EcsLoadBalancerResources } from "./service/balancers";
-export type * from "./service/load-balancer-args";
+export type {
+  EcsClassicLoadBalancer,
+  EcsExistingBalancerSettings,
+  EcsExistingTargetGroup,
+  EcsListenerRule,
+  EcsLoadBalancer,
+  EcsLoadBalancerSettings,
+  EcsLoadBalancerTransform,
+  EcsNewLoadBalancer,
+  EcsTargetGroupSettings,
+  EcsTargetHealthCheck,
+  EcsTargetPort,
+} from "./service/load-balancer-args";
 export type { EcsScalingResources } from "./service/scaling";
 export { EcsService } from "./service/service";
-export type * from "./task/args";
-export type * from "./task/container";
+export type { EcsInputs } from "./shapes";
+export type { EcsLogsArgs, EcsRoleArgs, EcsTaskArgs, EcsTaskSettings, EcsTaskTransform } from "./task/args";
 export type { EcsNetworkConfiguration } from "./task/network";
 export type { EcsTaskRequest } from "./task/request";
 export { EcsTask } from "./task/task";
-export type * from "./task/volume";
+export type {
+  EcsDockerVolume,
+  EcsEbsVolume,
+  EcsEfsAccessPoint,
+  EcsEfsVolume,
+  EcsEphemeralVolume,
+  EcsHostVolume,
+  EcsVolume,
+} from "./task/volumes";

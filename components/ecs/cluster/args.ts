@@ -11,7 +11,7 @@ import { type Daemon, daemonsShape } from "../../daemon/define";
 import { type VpcPlacement, vpcPlacementShape } from "../../network/placement";
 import { IMAGE_CHILDREN, type ImageTransform } from "../../registry/image";
 import { type DaemonDeployment, daemonDeploymentShape, type ManagedDaemonTransform } from "../daemon/args";
-import { RESERVED_POOL_NAMES } from "./description";
+import { RESERVED_POOL_NAMES } from "../placement/compute";
 
 /** Overrides of a pool's children. */
 export interface EcsPoolTransform {

@@ -1,17 +1,16 @@
 import { type Problem, pathTo } from "../../base/problem";
-import type { Diagnostics } from "../../base/rule";
-import { type Finding, findingOf } from "../../base/rule";
+import { type Diagnostics, run } from "../../base/rule";
 import { suggestion } from "../../base/spelling";
 import { isUnknown } from "../../base/unknown";
 import type { Daemon } from "../../daemon/define";
 import { settingsOn } from "../../daemon/placement";
 import { layoutOf } from "../../network/placement";
-import { agentOwnedProblems } from "../daemon/container";
+import { agentOwnedProblems } from "../container/daemon";
 import { planDaemon } from "../daemon/plan";
+import { POOL_ATTRIBUTE } from "../placement/compute";
 import type { EcsClusterArgs } from "./args";
-import { POOL_ATTRIBUTE } from "./description";
 import { checkPool } from "./pool-plan";
-import { ECS_CLUSTER_RULES } from "./rules";
+import { poolWithoutRoute } from "./rules";
 
 /** Refuses a cluster name that ECS does not take. */
 export function clusterNameProblems(name: unknown): Problem[] {
@@ -33,14 +32,6 @@ function idleSettings(args: EcsClusterArgs, onHosts: readonly string[]): Problem
   ];
 }
 
-function routeFindings({ network, pools = {} }: EcsClusterArgs): Finding[] {
-  const layout = layoutOf(network);
-  const isCutOff = layout?.nat === "none" && !layout.endpoints.includes("ecs-agent");
-  if (!isCutOff || Object.values(pools).every(({ subnetIds }) => subnetIds !== undefined)) return [];
-  const message = "has no NAT gateway and no ECS endpoints, so hosts cannot join the cluster. Add either.";
-  return [findingOf(ECS_CLUSTER_RULES.poolWithoutRoute, "network", message)];
-}
-
 /** All that is wrong with a cluster's plain arguments. A daemon's gaps on Fargate are for its tasks to find. */
 export function checkCluster(label: string, args: EcsClusterArgs, daemons: readonly Daemon[]): Diagnostics {
   const pools = Object.keys(args.pools ?? {});
@@ -52,7 +43,7 @@ export function checkCluster(label: string, args: EcsClusterArgs, daemons: reado
   const { name, namespaceArn } = typeof args.serviceConnect === "object" ? args.serviceConnect : {};
   return [
     ...Object.entries(args.pools ?? {}).flatMap(([pool, settings]) => checkPool(pool, settings, daemons)),
-    ...routeFindings(args),
+    ...run([poolWithoutRoute], { layout: layoutOf(args.network), pools: Object.values(args.pools ?? {}) }),
     ...plans.flatMap((plan) => plan.problems),
     ...daemons
       .filter((daemon) => !settingsOn(daemon, { kind: "ecsFargate", name: label }).skip)

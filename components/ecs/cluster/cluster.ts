@@ -7,16 +7,17 @@ import { type Daemon, defineDaemons } from "../../daemon/define";
 import { placeDaemon } from "../../daemon/placement";
 import { publishDaemon } from "../../registry/daemon-images";
 import type { PublishedImage } from "../../registry/image";
-import { checkArchives } from "../daemon/archives";
+import { checkArchives } from "../daemon/hosts";
 import { ManagedDaemon } from "../daemon/managed-daemon";
+import { poolTarget } from "../placement/compute";
+import { type ClusterDescription, DESCRIPTION, type PoolDescription } from "../placement/description";
+import { checkDaemonFit } from "../placement/fit-rules";
+import { type EcsClusterRef, refOf } from "../placement/ref";
 import { type EcsClusterArgs, ecsClusterShape } from "./args";
 import { checkCluster, clusterNameProblems } from "./check";
-import { type ClusterDescription, DESCRIPTION, type PoolDescription, poolTarget } from "./description";
 import { createBareCluster } from "./features";
-import { checkDaemonFit } from "./fit";
 import { createPool, type EcsPool } from "./pool";
 import { type PoolPlan, planPool } from "./pool-plan";
-import { type EcsClusterRef, refOf } from "./ref";
 
 function byName<T>(plans: readonly PoolPlan[], make: (plan: PoolPlan) => T): Record<string, T> {
   return Object.fromEntries(plans.map((plan) => [plan.name, make(plan)]));

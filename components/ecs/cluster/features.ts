@@ -3,9 +3,9 @@ import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { createLogGroup } from "../../core/logs";
 import type { Scope } from "../../core/scope";
+import { ecsNaming } from "../names";
+import type { ExecDescription } from "../placement/description";
 import type { EcsClusterArgs } from "./args";
-import type { ExecDescription } from "./description";
-import { ecsNaming } from "./names";
 
 /** An ECS cluster with no capacity yet. */
 export interface BareCluster {

@@ -1,19 +1,17 @@
 // A pool's arguments, checked and looked up, before any of its resources.
 import * as pulumi from "@pulumi/pulumi";
 import { pathTo } from "../../base/problem";
-import type { Diagnostics } from "../../base/rule";
-import { findingOf } from "../../base/rule";
-import { isUnknown } from "../../base/unknown";
+import { type Diagnostics, run } from "../../base/rule";
 import { publicParameter } from "../../core/lookups";
 import { poolProblems, type WithPoolDefaults, withPoolDefaults } from "../../core/pools/args";
 import { hostKindOf, type InstanceHardware, lookUpHardware } from "../../core/pools/hardware";
 import type { Scope } from "../../core/scope";
 import type { Daemon } from "../../daemon/define";
 import { settingsOn } from "../../daemon/placement";
+import { poolTarget } from "../placement/compute";
 import type { EcsPoolArgs } from "./args";
-import { poolTarget } from "./description";
-import { imageParameter, SMALLEST_DISK } from "./image";
-import { ECS_CLUSTER_RULES as RULES } from "./rules";
+import { imageParameter } from "./image";
+import { poolDiskSize, poolImage } from "./rules";
 import { checkHostConfig, type HostConfig, renderUserData } from "./user-data";
 
 /** A pool that is ready to be made. */
@@ -46,18 +44,15 @@ function configOf(name: string, pool: WithPoolDefaults<EcsPoolArgs>, daemons: re
 export function checkPool(name: string, args: EcsPoolArgs, daemons: readonly Daemon[]): Diagnostics {
   const path = pathTo("pools", name);
   const pool = withPoolDefaults(args);
-  const { os, ami, diskSize, spot, onDemandBase, max } = pool;
+  const { spot, onDemandBase, max } = pool;
   const baseFault = !spot
     ? "has no effect without spot. Remove it, or set spot: true."
     : (onDemandBase ?? 0) > max && `${onDemandBase} is above max, which is ${max}. Change one.`;
-  const tooSmall = `${diskSize} GiB cannot hold the ${os} image. Give at least ${SMALLEST_DISK[os]}.`;
   return [
     ...poolProblems(path, args),
     ...checkHostConfig(path, configOf(name, pool, daemons)),
     ...(onDemandBase !== undefined && baseFault ? [{ path: pathTo(path, "onDemandBase"), message: baseFault }] : []),
-    ...(ami === undefined && diskSize < SMALLEST_DISK[os]
-      ? [findingOf(RULES.poolDiskSize, pathTo(path, "diskSize"), tooSmall)]
-      : []),
+    ...run([poolDiskSize], { ...pool, path }),
   ];
 }
 
@@ -66,14 +61,9 @@ function recommendedImage(
   path: string,
   { os, hardware }: Pick<PoolPlan, "os" | "hardware">,
 ): pulumi.Output<string> {
-  scope.check<unknown>(hardware, (types) => {
-    if (isUnknown(types)) return [];
-    const kind = hostKindOf(types as InstanceHardware[]);
-    if (imageParameter(os, kind) !== undefined) return [];
-    const other = os === "al2023" ? "bottlerocket" : "al2023";
-    const message = `Longshore knows no ${os} image of ECS for ${kind.architecture} with ${kind.accelerator}. Set os: "${other}", or give ami.`;
-    return [findingOf(RULES.poolImage, pathTo(path, "instanceTypes"), message)];
-  });
+  scope.check<unknown>(hardware, (types) =>
+    Array.isArray(types) ? run([poolImage], { path, os, kind: hostKindOf(types) }) : [],
+  );
   return hardware.apply((types) => {
     const kind = hostKindOf(types);
     // With that rule waived, the hosts go without drivers.
@@ -82,7 +72,7 @@ function recommendedImage(
   });
 }
 
-/** Looks up and checks what `poolVerdicts` could not. */
+/** Looks up the hardware and the image of a pool that `checkPool` has passed, and checks what depends on them. */
 export function planPool(scope: Scope, name: string, args: EcsPoolArgs, daemons: readonly Daemon[]): PoolPlan {
   const path = pathTo("pools", name);
   const pool = withPoolDefaults(args);

@@ -6,8 +6,8 @@ import { SESSION_MANAGER_POLICY } from "../../core/pools/args";
 import { createIngress } from "../../core/pools/ingress";
 import type { Scope } from "../../core/scope";
 import type { VpcPlacement } from "../../network/placement";
+import { capacityProviderNaming } from "../names";
 import { disksOf } from "./image";
-import { capacityProviderNaming } from "./names";
 import { type PoolPlan, userDataOf } from "./pool-plan";
 
 const HOST_POLICY = "service-role/AmazonEC2ContainerServiceforEC2Role";

@@ -1,70 +1,88 @@
-import type { RuleInfo } from "../../base/rule";
+import { pathTo } from "../../base/problem";
+import { error, warning } from "../../base/rule";
+import { suggestion } from "../../base/spelling";
+import { isUnknown } from "../../base/unknown";
+import type { PoolOs } from "../../core/pools/args";
+import type { HostKind } from "../../core/pools/hardware";
+import type { NetworkLayout } from "../../network/placement";
+import type { EcsPoolArgs } from "./args";
+import { imageParameter, SMALLEST_DISK } from "./image";
 
-export const ECS_CLUSTER_RULES = {
-  poolImage: {
-    id: "ecs-pool-image",
-    severity: "error",
-    summary: "A pool with no AMI of its own has instance types that AWS publishes an ECS image for.",
-    source: "ECS guide, retrieve-ecs-optimized_AMI; Bottlerocket's list of variants",
+export const poolImage = error<{ path: string; os: PoolOs; kind: HostKind }>(
+  "ecs-pool-image",
+  "A pool with no AMI of its own has instance types that AWS publishes an ECS image for.",
+  "ECS guide, retrieve-ecs-optimized_AMI; Bottlerocket's list of variants",
+  ({ path, os, kind }, report) => {
+    if (imageParameter(os, kind) !== undefined) return;
+    const other = os === "al2023" ? "bottlerocket" : "al2023";
+    const message = `Longshore knows no ${os} image of ECS for ${kind.architecture} with ${kind.accelerator}. Set os: "${other}", or give ami.`;
+    report(pathTo(path, "instanceTypes"), message);
   },
-  poolDiskSize: {
-    id: "ecs-pool-disk-size",
-    severity: "error",
-    summary: "A pool's disk is no smaller than the snapshot in AWS's image.",
-    source: "EC2 API, EbsBlockDevice.VolumeSize; ECS guide, ecs-optimized_AMI",
+);
+
+export const poolDiskSize = error<{ path: string; os: PoolOs; ami?: unknown; diskSize: number }>(
+  "ecs-pool-disk-size",
+  "A pool's disk is no smaller than the snapshot in AWS's image.",
+  "EC2 API, EbsBlockDevice.VolumeSize; ECS guide, ecs-optimized_AMI",
+  ({ path, os, ami, diskSize }, report) => {
+    if (ami !== undefined || diskSize >= SMALLEST_DISK[os]) return;
+    report(
+      pathTo(path, "diskSize"),
+      `${diskSize} GiB cannot hold the ${os} image. Give at least ${SMALLEST_DISK[os]}.`,
+    );
   },
-  bottlerocketSetting: {
-    id: "ecs-bottlerocket-setting",
-    severity: "error",
-    summary: "A Bottlerocket pool's agent settings are keys of `settings.ecs`, with values of their types.",
-    source: "Bottlerocket's settings model: ECSSettingsV1",
+);
+
+export const poolWithoutRoute = warning<{ layout?: NetworkLayout; pools: readonly EcsPoolArgs[] }>(
+  "ecs-pool-without-route",
+  "A pool's hosts have a NAT gateway or ECS's endpoints to register through.",
+  "ECS guide, vpc-endpoints",
+  ({ layout, pools }, report) => {
+    const isCutOff = layout?.nat === "none" && !layout.endpoints.includes("ecs-agent");
+    if (!isCutOff || pools.every(({ subnetIds }) => subnetIds !== undefined)) return;
+    report("network", "has no NAT gateway and no ECS endpoints, so hosts cannot join the cluster. Add either.");
   },
-  bottlerocketFeature: {
-    id: "ecs-bottlerocket-feature",
-    severity: "error",
-    summary: "A task on Bottlerocket has no Service Connect, no EBS volume, and no EFS with TLS or `awsvpc`.",
-    source: "ECS guide, ecs-bottlerocket; bottlerocket-os/bottlerocket#2801",
+);
+
+/** The keys of Bottlerocket's `settings.ecs` that a user may set, by the type of their values. */
+const BOTTLEROCKET_SETTINGS = new Map(
+  Object.entries({
+    boolean: [
+      "allow-privileged-containers",
+      "awsvpc-block-imds",
+      "enable-container-metadata",
+      "enable-spot-instance-draining",
+      "image-cleanup-enabled",
+    ],
+    number: ["image-cleanup-delete-per-cycle", "metadata-service-burst", "metadata-service-rps"],
+    string: [
+      "backend-host",
+      "container-stop-timeout",
+      "image-cleanup-age",
+      "image-cleanup-wait",
+      "image-pull-behavior",
+      "loglevel",
+      "task-cleanup-wait",
+    ],
+    list: ["logging-drivers"],
+  }).flatMap(([type, names]) => names.map((name) => [name, type] as const)),
+);
+
+/** Bottlerocket does not boot with a setting that it cannot read, so the pool's hosts would never join. */
+export const bottlerocketSetting = error<{ path: string; os: PoolOs; agentSettings: object }>(
+  "ecs-bottlerocket-setting",
+  "A Bottlerocket pool's agent settings are keys of `settings.ecs`, with values of their types.",
+  "Bottlerocket's settings model: ECSSettingsV1",
+  ({ path, os, agentSettings }, report) => {
+    if (os !== "bottlerocket") return;
+    for (const [name, value] of Object.entries(agentSettings)) {
+      const wanted = BOTTLEROCKET_SETTINGS.get(name);
+      const given = Array.isArray(value) ? "list" : typeof value;
+      if (wanted !== undefined && (isUnknown(value) || wanted === given)) continue;
+      const message = wanted
+        ? `is a ${given}, with which Bottlerocket would not boot. Give a ${wanted}.`
+        : `is not a key of Bottlerocket's settings.ecs. ${suggestion(name, [...BOTTLEROCKET_SETTINGS.keys()])}`;
+      report(pathTo(path, "agentSettings", name), message);
+    }
   },
-  poolWithoutRoute: {
-    id: "ecs-pool-without-route",
-    severity: "warning",
-    summary: "A pool's hosts have a NAT gateway or ECS's endpoints to register through.",
-    source: "ECS guide, vpc-endpoints",
-  },
-  taskFitsPool: {
-    id: "task-fits-pool",
-    severity: "error",
-    summary: "Some instance type of a pool has the CPU, memory, GPUs and architecture for a task, beside the daemons.",
-    source: "ECS guide, task-placement and memory-management",
-  },
-  taskFitsEveryType: {
-    id: "task-fits-every-type",
-    severity: "warning",
-    summary: "Every instance type of a pool can hold a task, with room for the memory that the system keeps.",
-    source: "ECS guide, cluster-auto-scaling and memory-management",
-  },
-  daemonsFitPool: {
-    id: "daemons-fit-pool",
-    severity: "error",
-    summary: "Every instance type of a pool can hold all of the pool's daemons together.",
-    source: "aws/containers-roadmap#428",
-  },
-  daemonHostPort: {
-    id: "daemon-host-port",
-    severity: "error",
-    summary: "No other daemon or task of a pool asks for a host port that a daemon holds on every host.",
-    source: "ECS API, PortMapping.hostPort",
-  },
-  logsBypassDaemon: {
-    id: "logs-bypass-daemon",
-    severity: "warning",
-    summary: "On hosts with a daemon that collects log files, containers do not use the `awslogs` driver.",
-    source: "Docker manual, engine/logging/drivers/awslogs",
-  },
-  sidecarSharesRole: {
-    id: "sidecar-shares-task-role",
-    severity: "warning",
-    summary: "A sidecar's IAM statements are granted to every container of its task, because a task has one role.",
-    source: "ECS guide, task-iam-roles",
-  },
-} as const satisfies Record<string, RuleInfo>;
+);

@@ -2,14 +2,13 @@
 
 import { merge } from "../../base/merge";
 import { type Problem, pathTo } from "../../base/problem";
-import { type Finding, findingOf, run } from "../../base/rule";
-import { suggestion } from "../../base/spelling";
+import { type Finding, run } from "../../base/rule";
 import { isPlainObject, isUnknown } from "../../base/unknown";
 import type { PoolOs } from "../../core/pools/args";
 import { userDataSize } from "../../core/pools/rules";
 import { multipart, shellWord, userPart } from "../../core/pools/user-data";
-import { POOL_ATTRIBUTE } from "./description";
-import { ECS_CLUSTER_RULES } from "./rules";
+import { POOL_ATTRIBUTE } from "../placement/compute";
+import { bottlerocketSetting } from "./rules";
 
 type Setting = string | number | boolean | readonly string[];
 
@@ -37,30 +36,6 @@ const DECIDED = new Map([
   ["ECS_RESERVED_MEMORY", "Use the pool's reservedMemory."],
   ["reserved-memory", "Use the pool's reservedMemory."],
 ]);
-
-/** The other keys of Bottlerocket's `settings.ecs`, by the type of their values. */
-const BOTTLEROCKET_SETTINGS = new Map(
-  Object.entries({
-    boolean: [
-      "allow-privileged-containers",
-      "awsvpc-block-imds",
-      "enable-container-metadata",
-      "enable-spot-instance-draining",
-      "image-cleanup-enabled",
-    ],
-    number: ["image-cleanup-delete-per-cycle", "metadata-service-burst", "metadata-service-rps"],
-    string: [
-      "backend-host",
-      "container-stop-timeout",
-      "image-cleanup-age",
-      "image-cleanup-wait",
-      "image-pull-behavior",
-      "loglevel",
-      "task-cleanup-wait",
-    ],
-    list: ["logging-drivers"],
-  }).flatMap(([type, names]) => names.map((name) => [name, type] as const)),
-);
 
 const toml = (): typeof import("smol-toml", { with: { "resolution-mode": "import" }}) => require("smol-toml");
 
@@ -110,7 +85,7 @@ function bottlerocket(config: HostConfig): string {
   return toml().stringify(document, { numbersAsFloat: true });
 }
 
-/** The user data of a config that `hostConfigVerdicts` has passed, before base64. */
+/** The user data of a config that `checkHostConfig` has passed, before base64. */
 export function renderUserData(config: HostConfig): string {
   return config.os === "al2023" ? al2023(config) : bottlerocket(config);
 }
@@ -133,19 +108,6 @@ function settingFault({ os, privilegedDaemon }: HostConfig, name: string, value:
   return typeof value === "string" && /\p{Cc}/u.test(value)
     ? "must be one line. Remove the control character."
     : undefined;
-}
-
-/** Bottlerocket does not boot with a setting that it cannot read, so the pool's hosts would never join. */
-function bottlerocketFindings(path: string, { agentSettings }: HostConfig): Finding[] {
-  return Object.entries(agentSettings).flatMap(([name, value]) => {
-    const wanted = BOTTLEROCKET_SETTINGS.get(name);
-    const given = Array.isArray(value) ? "list" : typeof value;
-    if (wanted !== undefined && (isUnknown(value) || wanted === given)) return [];
-    const message = wanted
-      ? `is a ${given}, with which Bottlerocket would not boot. Give a ${wanted}.`
-      : `is not a key of Bottlerocket's settings.ecs. ${suggestion(name, [...BOTTLEROCKET_SETTINGS.keys()])}`;
-    return [findingOf(ECS_CLUSTER_RULES.bottlerocketSetting, pathTo(path, "agentSettings", name), message)];
-  });
 }
 
 function userDataFault({ os, userData }: HostConfig): string | undefined {
@@ -192,7 +154,7 @@ export function checkHostConfig(path: string, config: HostConfig): (Problem | Fi
     ),
   });
   return [
-    ...(config.os === "bottlerocket" ? bottlerocketFindings(path, config) : []),
+    ...run([bottlerocketSetting], { ...config, path }),
     ...run([userDataSize], { path: pathTo(path, "userData"), userData: rendered }),
   ];
 }

@@ -7,8 +7,8 @@ import { retentionShape } from "../../core/logs";
 import { type Override, transformShape } from "../../core/overrides";
 import type { Daemon } from "../../daemon/define";
 import { IMAGE_CHILDREN, type ImageTransform } from "../../registry/image";
-import { clusterTargetShape, type OwnEcsCluster } from "../cluster/describe";
-import type { EcsClusterRef } from "../cluster/ref";
+import { clusterTargetShape, type OwnEcsCluster } from "../placement/description";
+import type { EcsClusterRef } from "../placement/ref";
 import type { EcsTaskTransform } from "../task/args";
 
 /** The EC2 hosts of a cluster that Longshore did not create. */

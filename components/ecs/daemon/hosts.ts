@@ -1,21 +1,65 @@
+// The hosts that a `ManagedDaemon` is to run on.
+import * as aws from "@pulumi/aws";
+import * as pulumi from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
 import { shapeProblems } from "../../base/shape";
 import type { Scope } from "../../core/scope";
+import { deferredIn, settle } from "../../core/settle";
 import type { Daemon } from "../../daemon/define";
 import { daemonPath } from "../../daemon/placement";
-import { describeOwnCluster, namesFromArn } from "../cluster/describe";
-import { type ClusterDescription, POOL_ATTRIBUTE } from "../cluster/description";
-import type { Capacity } from "../cluster/fit";
+import { checkArchive, type PublishedDaemon } from "../../registry/daemon-images";
+import { POOL_ATTRIBUTE, poolTarget } from "../placement/compute";
+import {
+  type ClusterDescription,
+  describeOwnCluster,
+  namesFromArn,
+  type PoolDescription,
+} from "../placement/description";
+import type { ClusterHosts } from "../placement/fit-rules";
 import { type ExistingEcsHosts, existingHostsShape, type ManagedDaemonArgs, queryWordShape } from "./args";
-import { type HostFinder, hostFinder } from "./expected-hosts";
 import type { HostLayout } from "./plan";
 
 /** The EC2 side of a cluster, as one daemon sees it. */
 export interface Hosts extends HostLayout, Pick<ClusterDescription, "name" | "arn" | "dependsOn"> {
   /** With this daemon beside the cluster's own. */
-  capacity: Capacity;
+  capacity: ClusterHosts;
   /** Finds the pools that have hosts, or will have. Absent for a cluster that Longshore did not create. */
   findHosts?: HostFinder;
+}
+
+/** A pool, as far as its size goes. */
+export type SizedPool = Pick<PoolDescription, "min" | "securityGroupId">;
+
+/** Finds those of `names` that have hosts, or will have once they boot. */
+export type HostFinder = (names: readonly string[]) => Promise<string[]>;
+
+/** A pool of this stack has hosts if its `min` says so. A `ref` holds no sizes, so for one EC2 is asked. */
+export function hostFinder(scope: Scope, pools: Readonly<Record<string, SizedPool>>): HostFinder {
+  let isRefused = false;
+  const hasInstances = async (groupId: string): Promise<boolean> => {
+    const filters = [{ name: "instance.group-id", values: [groupId] }];
+    try {
+      const found = await aws.ec2.getInstances(
+        { filters, instanceStateNames: ["pending", "running"] },
+        { parent: scope.resource },
+      );
+      return found.ids.length > 0;
+    } catch (error) {
+      const message = `its pools' hosts could not be listed, so \`up\` does not wait for those that are booting. Allow ec2:DescribeInstances. ${(error as Error).message}`;
+      if (!isRefused) void pulumi.log.warn(`${scope.subject}: ${message}`, scope.resource);
+      isRefused = true;
+      return false;
+    }
+  };
+  const hasHosts = async (name: string): Promise<boolean> => {
+    const { min, securityGroupId } = pools[name] ?? { min: 0 };
+    if (min === undefined) return hasInstances(securityGroupId as string);
+    return Number((await settle(min, deferredIn(min))).open) > 0;
+  };
+  return async (names) => {
+    const answers = await Promise.all(names.map(hasHosts));
+    return names.filter((_, index) => answers[index]);
+  };
 }
 
 function ownClusterProblems({ label, pools, daemons }: ClusterDescription, daemon: Daemon): Problem[] {
@@ -44,4 +88,11 @@ export function describeHosts(scope: Scope, cluster: ManagedDaemonArgs["cluster"
   );
   const { name, label } = namesFromArn(scope, arn);
   return { name, label, arn, attribute, pools, dependsOn: [], capacity: { label, daemons: [], pools: {} } };
+}
+
+/** `checkArchive` for each pool of an ECS cluster. */
+export function checkArchives(scope: Scope, daemon: PublishedDaemon, cluster: Omit<ClusterHosts, "daemons">): void {
+  for (const [pool, { hardware }] of Object.entries(cluster.pools)) {
+    checkArchive(scope, daemon, poolTarget(cluster.label, pool), hardware);
+  }
 }

@@ -8,17 +8,16 @@ import { type Daemon, defineDaemon } from "../../daemon/define";
 import { createHostRetention } from "../../logs/retention";
 import { publishDaemon } from "../../registry/daemon-images";
 import type { PublishedImage } from "../../registry/image";
-import { checkDaemonFit } from "../cluster/fit";
-import { ecsNaming } from "../cluster/names";
-import { awaitRollout } from "../service/rollout";
+import type { EcsContainer } from "../container/container";
+import { containerNameOf } from "../container/daemon";
+import { hostTask } from "../container/host-task";
+import { ecsNaming } from "../names";
+import { checkDaemonFit } from "../placement/fit-rules";
+import { awaitRollout } from "../rollout/rollout";
 import type { EcsTaskTransform } from "../task/args";
-import type { EcsContainer } from "../task/container";
 import { EcsTask } from "../task/task";
-import { checkArchives } from "./archives";
 import { type ManagedDaemonArgs, managedDaemonShape } from "./args";
-import { containerNameOf } from "./container";
-import { hostTask } from "./host-task";
-import { describeHosts, type Hosts } from "./hosts";
+import { checkArchives, describeHosts, type Hosts } from "./hosts";
 import { type PlannedService, planDaemon } from "./plan";
 
 /** The key of the service for all hosts whose pool has none of its own. */

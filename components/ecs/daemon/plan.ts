@@ -6,9 +6,9 @@ import type { Daemon } from "../../daemon/define";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { placeDaemon, settingsOn } from "../../daemon/placement";
 import { referencesOf } from "../../daemon/references";
-import { poolTarget } from "../cluster/description";
-import { agentOwnedProblems } from "./container";
-import { hostTaskProblems } from "./host-task";
+import { agentOwnedProblems } from "../container/daemon";
+import { hostTaskProblems } from "../container/host-task";
+import { poolTarget } from "../placement/compute";
 
 /** How the hosts of a cluster are divided into pools. */
 export interface HostLayout {

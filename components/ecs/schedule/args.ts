@@ -1,8 +1,10 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
+import { fields, text } from "../../base/shape";
 import type { Override } from "../../core/overrides";
-import type { EcsClusterTarget } from "../cluster/describe";
-import type { EcsTaskSettings, EcsTaskTransform } from "../task/args";
+import { clusterTargetShape, type EcsClusterTarget } from "../placement/description";
+import { flag, integer } from "../shapes";
+import { type EcsTaskSettings, type EcsTaskTransform, TASK_FIELDS, taskTransformShape } from "../task/args";
 
 /** Overrides of a schedule's children, and of its task's. */
 export interface EcsScheduleTransform extends EcsTaskTransform {
@@ -37,3 +39,18 @@ export interface EcsScheduleArgs extends EcsTaskSettings {
   /** Overrides of its children. Default: none. */
   transform?: EcsScheduleTransform;
 }
+
+/** The shape of `EcsScheduleArgs`. */
+export const ecsScheduleShape = fields<EcsScheduleArgs>({
+  ...TASK_FIELDS,
+  cluster: clusterTargetShape,
+  schedule: text,
+  timeZone: text.optional(),
+  enabled: flag.optional(),
+  taskCount: integer.optional(),
+  flexibleWindowMinutes: integer.optional(),
+  retries: integer.optional(),
+  deadLetterQueueArn: text.optional(),
+  platformVersion: text.optional(),
+  transform: taskTransformShape<EcsScheduleTransform>({ schedule: true, schedulerRole: true, schedulerPolicy: true }),
+});

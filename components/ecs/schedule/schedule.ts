@@ -1,6 +1,8 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import { run } from "../../base/rule";
 import { Component } from "../../core/component";
+import { derive } from "../../core/derive";
 import { createRole, type GrantedRole } from "../../core/iam";
 import { accountOf } from "../../core/lookups";
 import { autoName } from "../../core/names";
@@ -8,14 +10,12 @@ import type { Scope } from "../../core/scope";
 import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import type { PolicyStatement } from "../../daemon/statements";
-import type { ClusterDescription } from "../cluster/description";
+import type { ClusterDescription } from "../placement/description";
 import { type ClusterTaskPlan, launchOf, launchPath, launchRequest } from "../task/launch";
 import { checkPlan, planTask } from "../task/plan";
 import { createPlannedTask, type EcsTask } from "../task/task";
-import { derive } from "../task/values";
-import type { EcsScheduleArgs } from "./args";
-import { ecsScheduleShape } from "./shape";
-import { timingFindings } from "./timing";
+import { type EcsScheduleArgs, ecsScheduleShape } from "./args";
+import { TIMING_RULES } from "./rules";
 
 function createSchedulerRole(
   scope: Scope,
@@ -122,7 +122,7 @@ export class EcsSchedule extends Component implements Covered {
       request: { ...launchRequest(plan, false), platformVersion },
       pathOf: launchPath,
       settings: { schedule, timeZone, taskCount, flexibleWindowMinutes, retries },
-      check: timingFindings,
+      check: (timing) => run(TIMING_RULES, timing),
     });
 
     this.task = createPlannedTask(scope, plan);

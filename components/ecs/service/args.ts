@@ -1,11 +1,13 @@
 import type * as ecs from "@aws-sdk/client-ecs";
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
+import { z } from "zod";
+import { fields, input, opaque, text } from "../../base/shape";
 import type { Override } from "../../core/overrides";
-import type { EcsClusterTarget } from "../cluster/describe";
-import type { EcsTaskSettings, EcsTaskTransform } from "../task/args";
-import type { EcsInputs } from "../task/container";
-import type { EcsLoadBalancer } from "./load-balancer-args";
+import { clusterTargetShape, type EcsClusterTarget } from "../placement/description";
+import { count, type EcsInputs, integer, listOf, optionalFields, port } from "../shapes";
+import { type EcsTaskSettings, type EcsTaskTransform, TASK_FIELDS, taskTransformShape } from "../task/args";
+import { type EcsLoadBalancer, loadBalancerShape } from "./load-balancer-args";
 
 /** One port that a service offers through Service Connect. */
 export interface EcsConnectPort {
@@ -122,3 +124,71 @@ export interface EcsServiceArgs extends EcsTaskSettings {
   /** Overrides of its children. Default: none. */
   transform?: EcsServiceTransform;
 }
+
+const target = input(z.number().positive());
+
+/** The shape of a service's `connectRef`. */
+export const connectRefShape = fields<EcsConnectRef>({
+  name: z.string(),
+  securityGroupId: text,
+  ports: z.record(z.string(), input(port)),
+});
+
+/** The shape of `EcsServiceArgs`. */
+export const ecsServiceShape = fields<EcsServiceArgs>({
+  ...TASK_FIELDS,
+  cluster: clusterTargetShape,
+  serviceName: text.optional(),
+  desiredCount: integer.optional(),
+  onDemandBase: integer.optional(),
+  loadBalancers: z
+    .record(z.string().regex(/^[\w-]+$/, 'Use letters, digits, "-" and "_".'), loadBalancerShape)
+    .optional(),
+  healthCheckGracePeriodSeconds: integer.optional(),
+  serviceConnect: optionalFields<EcsServiceConnect>({
+    namespace: text,
+    ports: z.record(
+      z.string(),
+      optionalFields<EcsConnectPort>({
+        dnsName: text,
+        port: integer,
+        discoveryName: text,
+        ingressPortOverride: z.int(),
+        timeout: optionalFields<ecs.TimeoutConfiguration>({
+          idleTimeoutSeconds: integer,
+          perRequestTimeoutSeconds: integer,
+        }),
+      }),
+    ),
+    connectsTo: z.array(opaque),
+  }).optional(),
+  scaling: fields<EcsScaling>({
+    min: count,
+    max: count,
+    cpuPercent: target.optional(),
+    memoryPercent: target.optional(),
+    requestsPerTask: target.optional(),
+    scaleInCooldown: count.optional(),
+    scaleOutCooldown: count.optional(),
+  }).optional(),
+  deployment: optionalFields<EcsDeployment>({
+    minimumHealthyPercent: integer,
+    maximumPercent: integer,
+    circuitBreaker: z.boolean(),
+    rollback: z.boolean(),
+    alarmNames: z.array(text).min(1),
+    wait: z.boolean(),
+    timeoutSeconds: z.int().min(1),
+  }).optional(),
+  placementConstraints: listOf<ecs.PlacementConstraint>({ type: text, expression: text }).optional(),
+  placementStrategy: listOf<ecs.PlacementStrategy>({ type: text, field: text }).optional(),
+  platformVersion: text.optional(),
+  transform: taskTransformShape<EcsServiceTransform>({
+    service: true,
+    infrastructureRole: true,
+    infrastructurePolicy: true,
+    connectIngress: true,
+    scalingTarget: true,
+    scalingPolicy: true,
+  }),
+});

@@ -1,10 +1,11 @@
 // The security group rules around a load balancer: from its clients, and to just the ports that it uses.
+
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { derive } from "../../core/derive";
 import { lookUp } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
 import { layoutOf, type VpcPlacement } from "../../network/placement";
-import { derive } from "../task/values";
 import type { Binding, MappedPort } from "./bindings";
 import type { EcsClassicLoadBalancer, EcsLoadBalancer, EcsNewLoadBalancer } from "./load-balancer-args";
 

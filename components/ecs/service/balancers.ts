@@ -1,13 +1,14 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { pathTo } from "../../base/problem";
+import { derive } from "../../core/derive";
 import { autoName } from "../../core/names";
 import type { Scope } from "../../core/scope";
 import type { ClusterTaskPlan } from "../task/launch";
 import { createSecurityGroup } from "../task/network";
-import { derive, list } from "../task/values";
+import { list } from "../values";
 import { type Admitted, admitBalancer, admitClients, type TargetGroupBinding, type Traffic } from "./balancer-access";
-import { type Binding, isNew, redirects, timingOf } from "./bindings";
+import { type Binding, balancerSubnets, isNew, redirects, timingOf } from "./bindings";
 import type { EcsListenerRule, EcsNewLoadBalancer } from "./load-balancer-args";
 
 const TLS_POLICY = "ELBSecurityPolicy-TLS13-1-2-2021-06";
@@ -105,7 +106,7 @@ function createBalancer(
     ...elbName(scope.childName(key)),
     loadBalancerType: type,
     internal: !balancer.public,
-    subnets: list(balancer.subnetIds ?? (balancer.public ? (network.publicSubnetIds ?? []) : network.privateSubnetIds)),
+    subnets: list(balancerSubnets(balancer, network) ?? []),
     securityGroups: [securityGroup.id],
     ...(isHttp && { dropInvalidHeaderFields: true }),
     tags,

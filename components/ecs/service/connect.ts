@@ -9,10 +9,9 @@ import type { Scope } from "../../core/scope";
 import type { ClusterTaskPlan } from "../task/launch";
 import { ownGroupOptions } from "../task/logs";
 import type { EcsTask } from "../task/task";
-import { sortedEntries } from "../task/values";
-import type { EcsConnectPort, EcsConnectRef, EcsServiceArgs } from "./args";
+import { sortedEntries } from "../values";
+import { connectRefShape, type EcsConnectPort, type EcsConnectRef, type EcsServiceArgs } from "./args";
 import { mappedPorts } from "./bindings";
-import { connectRefShape } from "./shape";
 
 /** One port that a service serves, in the API's words. */
 export interface ServedPort extends Pick<EcsConnectPort, "ingressPortOverride" | "timeout"> {

@@ -1,6 +1,11 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
-import type { Override } from "../../core/overrides";
+import { z } from "zod";
+import { fields, input, text } from "../../base/shape";
+import { type Override, transformShape } from "../../core/overrides";
+import { ingressShape } from "../../core/pools/ingress";
+import { count, integer, oneKindOf, optionalFields, port } from "../shapes";
+import { subnetIdsShape } from "../task/args";
 
 /** The port that a load balancer sends traffic to. */
 export interface EcsTargetPort {
@@ -124,3 +129,68 @@ export interface EcsClassicLoadBalancer extends EcsTargetPort {
 
 /** One way in which traffic reaches a service. */
 export type EcsLoadBalancer = EcsNewLoadBalancer | EcsListenerRule | EcsExistingTargetGroup | EcsClassicLoadBalancer;
+
+const PORT_FIELDS = { container: z.string().optional(), containerPort: port.optional() };
+
+const BALANCER_FIELDS = {
+  ...PORT_FIELDS,
+  transform: transformShape<EcsLoadBalancerTransform>({
+    loadBalancer: true,
+    securityGroup: true,
+    clientIngress: true,
+    targetEgress: true,
+    targetIngress: true,
+    targetGroup: true,
+    listener: true,
+    redirect: true,
+    listenerRule: true,
+  }).optional(),
+};
+
+const TARGET_GROUP_FIELDS = {
+  healthCheck: optionalFields<EcsTargetHealthCheck>({
+    path: input(z.string().regex(/^\//, 'Start the path with "/".')),
+    matcher: input(z.string().regex(/^\d+(-\d+)?(,\d+(-\d+)?)*$/, 'Write codes, such as "200,204" or "200-299".')),
+    port,
+    interval: z.int(),
+    timeout: z.int(),
+    healthyThreshold: z.int(),
+    unhealthyThreshold: z.int(),
+  }).optional(),
+  deregistrationDelay: count.optional(),
+};
+
+const EXISTING_FIELDS = { securityGroupId: text.optional(), addEgress: z.boolean().optional() };
+
+/** The shape of a load balancer. */
+export const loadBalancerShape = oneKindOf([
+  fields<EcsNewLoadBalancer>({
+    type: z.literal(["application", "network"]),
+    ...BALANCER_FIELDS,
+    ...TARGET_GROUP_FIELDS,
+    public: z.boolean().optional(),
+    port: port.optional(),
+    certificateArn: text.optional(),
+    redirectHttp: z.boolean().optional(),
+    sslPolicy: text.optional(),
+    allowedCidrs: (ingressShape as z.ZodObject).shape.cidrs,
+    subnetIds: subnetIdsShape.optional(),
+  }),
+  fields<EcsListenerRule>({
+    type: z.literal("listener"),
+    ...BALANCER_FIELDS,
+    ...TARGET_GROUP_FIELDS,
+    ...EXISTING_FIELDS,
+    listenerArn: text,
+    hosts: z.array(text).min(1).optional(),
+    paths: z.array(text).min(1).optional(),
+    priority: integer.optional(),
+  }),
+  fields<EcsExistingTargetGroup>({
+    type: z.literal("targetGroup"),
+    ...BALANCER_FIELDS,
+    ...EXISTING_FIELDS,
+    targetGroupArn: text,
+  }),
+  fields<EcsClassicLoadBalancer>({ type: z.literal("classic"), ...PORT_FIELDS, name: text }),
+]);

@@ -2,16 +2,18 @@
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
+import { run } from "../../base/rule";
 import { UNKNOWN } from "../../base/unknown";
 import type { Scope } from "../../core/scope";
-import type { EcsInputs } from "../task/container";
+import type { EcsInputs } from "../shapes";
 import { type ClusterTaskPlan, launchPath, launchRequest } from "../task/launch";
 import { checkPlan, planTask } from "../task/plan";
-import { ineffective } from "../task/values";
 import { volumesOfType } from "../task/volumes";
+import { ineffective } from "../values";
 import type { EcsServiceArgs } from "./args";
-import { type BalancerFacts, type Binding, balancerProblems, bindBalancers, needsRule } from "./bindings";
+import { type Binding, bindBalancers, needsRule } from "./bindings";
 import { type ConnectPlan, planConnect } from "./connect";
+import { BALANCER_RULES, balancerProblems, type PlannedBalancer } from "./rules";
 import { scalingProblems } from "./scaling";
 
 /** A host's zone, in the cluster query language. */
@@ -179,25 +181,26 @@ function servicePath({ args, bindings, connect }: ServicePlan, path: string): st
 export function checkServicePlan(scope: Scope, plan: ServicePlan): void {
   const { args, task } = plan;
   const { privateSubnetIds, publicSubnetIds } = task.cluster.network;
-  const facts: BalancerFacts = {
-    isAwsvpc: task.request.networkMode === "awsvpc",
-    knowsHostGroup: task.capacity.pool?.securityGroupId !== undefined,
-    hasOwnRules: Boolean(args.securityGroupIds ?? args.ingress?.length),
-    ...(plan.bindings.length > 0 && { privateSubnetIds, publicSubnetIds }),
-  };
-  // An override may hold resources of the user's, which the checks need not wait for.
-  const bindings = plan.bindings.map((binding) => ({
-    ...binding,
-    balancer: { ...binding.balancer, transform: undefined },
-  }));
+  const balancers = plan.bindings.map(
+    (binding): PlannedBalancer => ({
+      ...binding,
+      // An override may hold resources of the user's, which the checks need not wait for.
+      balancer: { ...binding.balancer, ...(binding.balancer.type !== "classic" && { transform: undefined }) },
+      path: pathTo("loadBalancers", binding.key),
+      network: { privateSubnetIds, publicSubnetIds },
+      isAwsvpc: task.request.networkMode === "awsvpc",
+      knowsHostGroup: task.capacity.pool?.securityGroupId !== undefined,
+      hasOwnRules: Boolean(args.securityGroupIds ?? args.ingress?.length),
+    }),
+  );
   checkPlan(scope, task, {
     request: requestOf(plan),
     pathOf: (path) => servicePath(plan, path),
-    settings: { bindings, facts, scaling: args.scaling, desiredCount: args.desiredCount },
+    settings: { balancers, scaling: args.scaling, desiredCount: args.desiredCount },
     check: (known) => [
       ...plan.problems,
-      ...known.bindings.flatMap((binding) => balancerProblems(binding, known.facts)),
-      ...scalingProblems(known.scaling, known.desiredCount, known.bindings),
+      ...known.balancers.flatMap((balancer) => [...balancerProblems(balancer), ...run(BALANCER_RULES, balancer)]),
+      ...scalingProblems(known.scaling, known.desiredCount, known.balancers),
     ],
   });
 }

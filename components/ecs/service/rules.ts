@@ -1,88 +1,143 @@
-import type { RuleInfo } from "../../base/rule";
+// What can be wrong with a service's load balancers: the rules of ELB, and arguments that contradict each other.
 
-export const ECS_SERVICE_RULES = {
-  providerLacksField: {
-    id: "provider-lacks-field",
-    severity: "error",
-    summary: "A task definition has no field that the AWS provider cannot send.",
-    source: "@pulumi/aws, ecs.TaskDefinitionArgs",
-  },
-  archiveArchitecture: {
-    id: "archive-architecture",
-    severity: "error",
-    summary: "A container's image archive is for the processor that its task runs on.",
-    source: "ECS guide, ecs-arm64",
-  },
-  taskSizeRaised: {
-    id: "task-size-raised",
-    severity: "warning",
-    summary: "The size in a task definition file also holds the sidecars, or else it is raised.",
-    source: "ECS guide, task-cpu-memory-error",
-  },
-  logGroupMustExist: {
-    id: "log-group-must-exist",
-    severity: "warning",
-    summary: "A log group that a container names exists, or the execution role may create it.",
-    source: "ECS API, LogConfiguration.options",
-  },
-  logGroupRetention: {
-    id: "log-group-without-retention",
-    severity: "warning",
-    summary: "A log group that a container names is not left for ECS to create, which gives it no retention.",
-    source: "ECS API, LogConfiguration.options",
-  },
-  executionPolicySize: {
-    id: "execution-policy-size",
-    severity: "error",
-    summary: "The grants for a task's secrets fit the 10,240 characters that IAM allows a role's inline policies.",
-    source: "IAM guide, reference_iam-quotas",
-  },
-  taskWithoutRoute: {
-    id: "task-without-route",
-    severity: "warning",
-    summary: "A Fargate task has a NAT gateway, ECR endpoints or a public address to pull its images through.",
-    source: "ECS guide, task_cannot_pull_image",
-  },
-  targetHealthCheck: {
-    id: "target-health-check",
-    severity: "error",
-    summary: "A target group checks every 5-300 s, waits 2-120 s but less than that, and has thresholds of 2-10.",
-    source: "ELBv2 API, CreateTargetGroup; aws/aws-cdk#29062",
-  },
-  balancerProtocol: {
-    id: "balancer-protocol",
-    severity: "error",
-    summary: "UDP needs a network load balancer with no certificate, and gRPC on an application one needs HTTPS.",
-    source: "ELBv2 API, CreateListener; ALB guide, load-balancer-target-groups",
-  },
-  balancerSubnets: {
-    id: "balancer-subnets",
-    severity: "error",
-    summary: "An application load balancer has subnets in at least two zones.",
-    source: "ELBv2 API, CreateLoadBalancer.Subnets",
-  },
-  listenerRuleLimits: {
-    id: "listener-rule-limits",
-    severity: "error",
-    summary: "A listener rule has a priority of 1-50000, and at most five hosts and paths.",
-    source: "ELBv2 API, CreateRule; ALB guide, load-balancer-limits",
-  },
-  scheduleExpression: {
-    id: "schedule-expression",
-    severity: "error",
-    summary: "A schedule is a valid cron, rate or at expression of EventBridge Scheduler.",
-    source: "EventBridge Scheduler guide, schedule-types",
-  },
-  scheduleTimeZone: {
-    id: "schedule-time-zone",
-    severity: "error",
-    summary: "A schedule's time zone is in the IANA database.",
-    source: "EventBridge Scheduler guide, schedule-types",
-  },
-  scheduleLimits: {
-    id: "schedule-limits",
-    severity: "error",
-    summary: "A schedule starts 1-10 tasks, retries 0-185 times, and has a window of 1-1440 minutes.",
-    source: "EventBridge Scheduler API, EcsParameters, RetryPolicy and FlexibleTimeWindow",
-  },
-} as const satisfies Record<string, RuleInfo>;
+import { type Problem, pathTo } from "../../base/problem";
+import { error, type Rule } from "../../base/rule";
+import { ineffective } from "../values";
+import { type Binding, balancerSubnets, isNew, redirects, type Subnets, timingOf } from "./bindings";
+import type { EcsNewLoadBalancer } from "./load-balancer-args";
+
+/** One load balancer, with what its checks need to know of the service. */
+export interface PlannedBalancer extends Binding {
+  /** Its argument. */
+  path: string;
+  network: Subnets;
+  isAwsvpc: boolean;
+  /** Whether the pool's security group is known, for tasks that have none of their own. */
+  knowsHostGroup: boolean;
+  /** Whether the user has said who may reach the tasks. */
+  hasOwnRules: boolean;
+}
+
+const TIMING_RANGES = [
+  ["interval", 5, 300],
+  ["timeout", 2, 120],
+  ["healthyThreshold", 2, 10],
+  ["unhealthyThreshold", 2, 10],
+] as const;
+
+export const BALANCER_RULES: readonly Rule<PlannedBalancer>[] = [
+  error(
+    "target-health-check",
+    "A target group checks every 5-300 s, waits 2-120 s but less than that, and has thresholds of 2-10.",
+    "ELBv2 API, CreateTargetGroup; aws/aws-cdk#29062",
+    ({ path, balancer }, report) => {
+      if (balancer.type === "classic" || balancer.type === "targetGroup") return;
+      const at = (field: string): string => pathTo(path, "healthCheck", field);
+      const timing = timingOf(balancer.healthCheck);
+      const outside = TIMING_RANGES.filter(([field, least, most]) => timing[field] < least || timing[field] > most);
+      for (const [field, least, most] of outside) report(at(field), `is ${timing[field]}. Use ${least} to ${most}.`);
+      if (outside.length === 0 && timing.timeout >= timing.interval) {
+        report(at("timeout"), `is ${timing.timeout}, but must be less than the interval, ${timing.interval}.`);
+      }
+    },
+  ),
+  error(
+    "balancer-protocol",
+    "UDP needs a network load balancer with no certificate, and gRPC on an application one needs HTTPS.",
+    "ELBv2 API, CreateListener; ALB guide, load-balancer-target-groups",
+    ({ path, balancer, target: { protocol, appProtocol } }, report) => {
+      const { type } = balancer;
+      if (protocol === "udp" && (type === "application" || type === "listener")) {
+        report(pathTo(path, "type"), `"${type}" cannot carry UDP. Use "network".`);
+      }
+      if (protocol === "udp" && type === "network" && balancer.certificateArn) {
+        report(pathTo(path, "certificateArn"), "cannot serve a UDP port. Remove it.");
+      }
+      if (appProtocol === "grpc" && type === "application" && !balancer.certificateArn) {
+        report(pathTo(path, "certificateArn"), "is required for a gRPC port, which needs HTTPS.");
+      }
+    },
+  ),
+  error(
+    "balancer-subnets",
+    "An application load balancer has subnets in at least two zones.",
+    "ELBv2 API, CreateLoadBalancer.Subnets",
+    ({ path, balancer, network }, report) => {
+      const subnets = balancer.type === "application" && balancerSubnets(balancer, network);
+      if (!Array.isArray(subnets) || subnets.length !== 1) return;
+      report(pathTo(path, "subnetIds"), "is one subnet. Give subnets in at least two zones.");
+    },
+  ),
+  error(
+    "listener-rule-limits",
+    "A listener rule has a priority of 1-50000, and at most five hosts and paths.",
+    "ELBv2 API, CreateRule; ALB guide, load-balancer-limits",
+    ({ path, balancer }, report) => {
+      if (balancer.type !== "listener") return;
+      const { hosts = [], paths = [], priority } = balancer;
+      const values = hosts.length + paths.length;
+      if (values > 5) report(path, `has ${values} hosts and paths. Use at most 5.`);
+      if (typeof priority === "number" && (priority < 1 || priority > 50_000)) {
+        report(pathTo(path, "priority"), `is ${priority}. Use 1 to 50000.`);
+      }
+    },
+  ),
+];
+
+function newBalancerProblems(balancer: EcsNewLoadBalancer, planned: PlannedBalancer): Problem[] {
+  const { type, certificateArn, sslPolicy, redirectHttp, port, healthCheck } = balancer;
+  const { path, network, isAwsvpc, knowsHostGroup } = planned;
+  const at = (...field: string[]): string => pathTo(path, ...field);
+  const onlyConnects = type === "network" && healthCheck?.path === undefined;
+  const problems = [
+    ...ineffective(
+      { [at("healthCheck", "matcher")]: onlyConnects && healthCheck?.matcher },
+      "on a check that only connects. Give a path.",
+    ),
+    ...ineffective(
+      certificateArn ? {} : { [at("sslPolicy")]: sslPolicy, [at("redirectHttp")]: redirectHttp },
+      "without certificateArn.",
+    ),
+    ...ineffective(
+      { [at("redirectHttp")]: type === "network" && redirectHttp },
+      "on a network load balancer. Remove it.",
+    ),
+  ];
+  if (port === 80 && redirects(balancer)) {
+    const message = "80 is taken by the redirect. Use another, or set redirectHttp: false.";
+    problems.push({ path: at("port"), message });
+  }
+  const subnets = balancerSubnets(balancer, network);
+  if (subnets === undefined || (Array.isArray(subnets) && subnets.length === 0)) {
+    problems.push({ path: at("subnetIds"), message: "is required, because the network has no such subnets." });
+  }
+  if (!isAwsvpc && !knowsHostGroup) {
+    const message = `needs the hosts' security group to admit it. Run on a pool that has one, or use the network mode "awsvpc".`;
+    problems.push({ path, message });
+  }
+  return problems;
+}
+
+/** The faults in a load balancer's arguments that cannot be waived. */
+export function balancerProblems(planned: PlannedBalancer): Problem[] {
+  const { path, balancer, isAwsvpc, hasOwnRules } = planned;
+  if (balancer.type === "classic") return [];
+  if (isNew(balancer)) return newBalancerProblems(balancer, planned);
+  const problems: Problem[] = [];
+  if (balancer.type === "listener" && !balancer.hosts && !balancer.paths) {
+    problems.push({ path, message: 'matches nothing. Give hosts or paths; ["/*"] matches every path.' });
+  }
+  const group = pathTo(path, "securityGroupId");
+  if (balancer.securityGroupId === undefined) {
+    const message =
+      "is required, or the load balancer cannot reach the tasks. Give it, or admit it with ingress or securityGroupIds.";
+    if (isAwsvpc && !hasOwnRules) problems.push({ path: group, message });
+    problems.push(...ineffective({ [pathTo(path, "addEgress")]: balancer.addEgress }, "without securityGroupId."));
+  } else if (!isAwsvpc) {
+    // Every such service of a pool would ask for the same rule, and EC2 refuses a second.
+    problems.push(
+      ...ineffective({ [group]: true }, "for tasks that share their hosts' network. Admit it in the pool's ingress."),
+    );
+  }
+  return problems;
+}

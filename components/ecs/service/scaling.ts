@@ -1,12 +1,13 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import type { Problem } from "../../base/problem";
+import { derive } from "../../core/derive";
 import type { Scope } from "../../core/scope";
-import { derive, ineffective } from "../task/values";
+import { fallbackName } from "../names";
+import { ineffective } from "../values";
 import type { EcsScaling, EcsServiceArgs } from "./args";
 import type { EcsLoadBalancerResources } from "./balancers";
 import type { Binding } from "./bindings";
-import { fallbackName } from "./names";
 
 const DEFAULT_CPU_PERCENT = 70;
 

@@ -1,20 +1,19 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { Component } from "../../core/component";
+import { derive } from "../../core/derive";
 import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
+import { fallbackName } from "../names";
+import { awaitRollout, statedRevision } from "../rollout/rollout";
 import { launchOf } from "../task/launch";
 import { createPlannedTask, type EcsTask } from "../task/task";
-import { derive } from "../task/values";
-import type { EcsConnectRef, EcsServiceArgs } from "./args";
+import { type EcsConnectRef, type EcsServiceArgs, ecsServiceShape } from "./args";
 import { createBalancers, type EcsLoadBalancerResources, prerequisitesOf } from "./balancers";
 import { admitToServers, connectArgs, connectRefOf } from "./connect";
 import { attachEbsVolume } from "./ebs";
-import { fallbackName } from "./names";
 import { balancerEntry, checkServicePlan, planService, type ServicePlan, ZONE_ATTRIBUTE } from "./plan";
-import { awaitRollout, statedRevision } from "./rollout";
 import { createScaling, type EcsScalingResources } from "./scaling";
-import { ecsServiceShape } from "./shape";
 
 /** ECS turns rebalancing on for a new service, and then refuses an update to the settings that it cannot work with. */
 function zoneRebalancing({

@@ -1,15 +1,20 @@
 import type * as ecs from "@aws-sdk/client-ecs";
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
-import type { AwsComponentArgs } from "../../core/component";
-import type { Override, Patch } from "../../core/overrides";
-import type { IngressRule } from "../../core/pools/ingress";
-import type { Daemon } from "../../daemon/define";
-import type { PolicyStatement } from "../../daemon/statements";
-import type { ImageTransform } from "../../registry/image";
-import type { EcsClusterTarget } from "../cluster/describe";
-import type { EcsContainer, EcsContainerDefinition, EcsInputs } from "./container";
-import type { EcsVolume } from "./volume";
+import { z } from "zod";
+import { anyObject, type Fields, fields, input, text, word } from "../../base/shape";
+import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../../core/component";
+import { keyArnShape } from "../../core/iam";
+import { retentionShape } from "../../core/logs";
+import { type Override, type Patch, transformShape } from "../../core/overrides";
+import { type IngressRule, ingressShape } from "../../core/pools/ingress";
+import { type Daemon, daemonsShape } from "../../daemon/define";
+import { type PolicyStatement, statementsShape } from "../../daemon/statements";
+import { IMAGE_CHILDREN, type ImageTransform } from "../../registry/image";
+import { containerShape, type EcsContainer, type EcsContainerDefinition } from "../container/container";
+import { clusterTargetShape, type EcsClusterTarget } from "../placement/description";
+import { type EcsInputs, flag, integer, listOf, optionalFields } from "../shapes";
+import { type EcsVolume, volumeShape } from "./volumes";
 
 /** The task role or the execution role. */
 export interface EcsRoleArgs {
@@ -114,3 +119,113 @@ export interface EcsTaskArgs extends EcsTaskSettings {
   /** Overrides of its children. Default: none. */
   transform?: EcsTaskTransform;
 }
+
+const runtimePlatform = optionalFields<ecs.RuntimePlatform>({ cpuArchitecture: text, operatingSystemFamily: text });
+const ephemeralStorage = fields<{ sizeInGiB: Input<number> }>({ sizeInGiB: integer });
+// The preflight rules check the fields of these, as they do all values.
+const settings = anyObject;
+
+const requestShape = optionalFields<ecs.RegisterTaskDefinitionRequest>({
+  family: text,
+  taskRoleArn: text,
+  executionRoleArn: text,
+  networkMode: z.string(),
+  containerDefinitions: z.array(containerShape),
+  volumes: listOf<ecs.Volume>({
+    name: z.string(),
+    host: settings,
+    dockerVolumeConfiguration: settings,
+    efsVolumeConfiguration: settings,
+    s3filesVolumeConfiguration: settings,
+    fsxWindowsFileServerVolumeConfiguration: settings,
+    configuredAtLaunch: z.boolean(),
+  }),
+  placementConstraints: z.array(settings),
+  requiresCompatibilities: z.array(z.string()),
+  cpu: text,
+  memory: text,
+  tags: z.array(fields<{ key: string; value?: Input<string> }>({ key: z.string(), value: text.optional() })),
+  pidMode: z.string(),
+  ipcMode: z.string(),
+  proxyConfiguration: optionalFields<ecs.ProxyConfiguration>({
+    type: text,
+    containerName: text,
+    properties: listOf<ecs.KeyValuePair>({ name: z.string(), value: text }),
+  }),
+  inferenceAccelerators: z.array(settings),
+  ephemeralStorage,
+  runtimePlatform,
+  enableFaultInjection: flag,
+  trustedExecutionConfiguration: settings,
+});
+
+const roleShape = optionalFields<EcsRoleArgs>({
+  arn: text,
+  grant: z.boolean(),
+  statements: statementsShape,
+  kmsKeyArns: z.array(keyArnShape),
+});
+
+/** The shape of a list of subnets. */
+export const subnetIdsShape = input(z.array(text).min(1));
+
+/** The shapes of `EcsTaskSettings`, to spread into a component's own. */
+export const TASK_FIELDS = {
+  ...AWS_COMPONENT_FIELDS,
+  runOn: z.string().optional(),
+  containers: z.array(containerShape).min(1).optional(),
+  taskDefinition: requestShape.optional(),
+  volumes: z.record(z.string(), volumeShape).optional(),
+  daemons: daemonsShape.optional(),
+  skipDaemons: z.record(z.string(), z.string().regex(/\S/, "Say why the task does without it.")).optional(),
+  family: text.optional(),
+  cpu: integer.optional(),
+  memory: integer.optional(),
+  networkMode: word<ecs.NetworkMode>().optional(),
+  pidMode: word<ecs.PidMode>().optional(),
+  ipcMode: word<ecs.IpcMode>().optional(),
+  runtimePlatform: runtimePlatform.optional(),
+  ephemeralStorage: ephemeralStorage.optional(),
+  taskRole: roleShape.optional(),
+  executionRole: roleShape.optional(),
+  logs: optionalFields<EcsLogsArgs>({
+    name: z.string().regex(/^[\w./#-]{1,512}$/, 'Use up to 512 letters, digits and "._-/#".'),
+    retentionDays: retentionShape,
+    kmsKeyId: keyArnShape,
+  }).optional(),
+  exec: z.boolean().optional(),
+  subnetIds: subnetIdsShape.optional(),
+  assignPublicIp: z.boolean().optional(),
+  securityGroupIds: z.array(text).min(1).optional(),
+  ingress: z.array(ingressShape).optional(),
+} satisfies Fields<EcsTaskSettings>;
+
+const TASK_CHILDREN: Record<keyof EcsTaskTransform, true> = {
+  ...IMAGE_CHILDREN,
+  containers: true,
+  taskDefinition: true,
+  logGroup: true,
+  taskRole: true,
+  taskPolicy: true,
+  executionRole: true,
+  executionPolicy: true,
+  securityGroup: true,
+  ingress: true,
+  accessPoint: true,
+  efsIngress: true,
+};
+
+/** The shape of a `transform` with a task's children and the further ones of `T`. */
+export function taskTransformShape<T>(
+  children: Record<Exclude<keyof T, keyof EcsTaskTransform>, true>,
+): z.ZodOptional<z.ZodType<T>> {
+  const containers = z.record(z.string(), settings).optional();
+  return (transformShape<object>({ ...TASK_CHILDREN, ...children }).extend({ containers }) as z.ZodType<T>).optional();
+}
+
+/** The shape of `EcsTaskArgs`. */
+export const ecsTaskShape = fields<EcsTaskArgs>({
+  ...TASK_FIELDS,
+  cluster: clusterTargetShape.optional(),
+  transform: taskTransformShape<EcsTaskTransform>({}),
+});

@@ -1,7 +1,8 @@
 // How a task is launched, which services and schedules say in the same words.
+
 import type { Input } from "@pulumi/pulumi";
 import { UNKNOWN } from "../../base/unknown";
-import type { ClusterDescription } from "../cluster/description";
+import type { ClusterDescription } from "../placement/description";
 import { hasOwnGroup } from "./network";
 import { subnetsOf } from "./placement";
 import type { TaskPlan } from "./plan";

@@ -1,9 +1,7 @@
 import type { Input } from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
-import { type Finding, findingOf } from "../../base/rule";
 import { isUnknown, UNKNOWN } from "../../base/unknown";
-import { ECS_SERVICE_RULES } from "../service/rules";
-import type { EcsContainerDefinition } from "./container";
+import type { EcsContainerDefinition } from "../container/container";
 
 /** ECS's own default buffer is 10 MiB, and what overflows it is lost. */
 const BUFFERING = { mode: "non-blocking", "max-buffer-size": "25m" };
@@ -94,24 +92,18 @@ export function regionProblems(stated: readonly [string, unknown][], own: unknow
     }));
 }
 
-/** The named groups that ECS creates if they are missing. It cannot give them a retention. */
-export function unboundedGroupFindings(path: string, containers: readonly EcsContainerDefinition[]): Finding[] {
-  return containers.flatMap((container, index) => {
-    const { "awslogs-group": group, "awslogs-create-group": create } = awslogsOptions(container) ?? {};
-    if (typeof group !== "string" || group === UNKNOWN || create !== "true") return [];
-    const message = `"${group}" keeps logs for ever if ECS has to create it. Set logs: { name: "${group}" } to make it with a retention, or waive this if it exists.`;
-    const at = pathTo(path, index, "logConfiguration", "options", "awslogs-group");
-    return [findingOf(ECS_SERVICE_RULES.logGroupRetention, at, message)];
-  });
+/** A log group that a container names, with its `awslogs-create-group`. */
+export interface NamedGroup {
+  path: string;
+  group: string;
+  create: unknown;
 }
 
-/** The named groups that nothing here creates. A task cannot start without its group. */
-export function uncreatedGroupFindings(path: string, containers: readonly EcsContainerDefinition[]): Finding[] {
+/** The groups, other than the task's own, that the containers at `path` name in plain text. */
+export function namedGroups(path: string, containers: readonly EcsContainerDefinition[]): NamedGroup[] {
   return containers.flatMap((container, index) => {
     const { "awslogs-group": group, "awslogs-create-group": create } = awslogsOptions(container) ?? {};
-    if (typeof group !== "string" || group === UNKNOWN || create !== undefined) return [];
-    const message = `"${group}" must exist, because the execution role is your own and may not be allowed to create it. Set logs: { name: "${group}" } to make it, or executionRole: { grant: true }; or grant: false if it exists.`;
-    const at = pathTo(path, index, "logConfiguration", "options", "awslogs-group");
-    return [findingOf(ECS_SERVICE_RULES.logGroupMustExist, at, message)];
+    if (typeof group !== "string" || group === UNKNOWN) return [];
+    return { path: pathTo(path, index, "logConfiguration", "options", "awslogs-group"), group, create };
   });
 }

@@ -4,10 +4,10 @@ import { autoName } from "../../core/names";
 import type { Override } from "../../core/overrides";
 import { createIngress } from "../../core/pools/ingress";
 import type { Scope } from "../../core/scope";
+import { list } from "../values";
 import type { EcsTaskArgs } from "./args";
 import { subnetsOf } from "./placement";
 import type { TaskPlan } from "./plan";
-import { list } from "./values";
 import { volumesOfType } from "./volumes";
 
 const NFS_PORT = 2049;

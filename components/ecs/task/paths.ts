@@ -1,4 +1,5 @@
 // From a path in the request that the rules read, back to the argument that the user wrote.
+
 import { pathTo } from "../../base/problem";
 import { isPlainObject } from "../../base/unknown";
 import type { EcsTaskSettings, EcsTaskTransform } from "./args";

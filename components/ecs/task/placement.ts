@@ -1,16 +1,17 @@
 // Where a task runs: its capacity, its subnets, and the daemons that reach it there.
 import type { Input } from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
-import { findingOf } from "../../base/rule";
+import { run } from "../../base/rule";
 import { suggestion } from "../../base/spelling";
 import { ingressProblems } from "../../core/pools/ingress";
 import { type Covered, coveredRow, skippedRow } from "../../daemon/coverage";
 import { settingsOn } from "../../daemon/placement";
 import { layoutOf } from "../../network/placement";
-import { type ClusterDescription, type PoolDescription, poolTarget, RESERVED_POOL_NAMES } from "../cluster/description";
-import { ECS_SERVICE_RULES } from "../service/rules";
+import { poolTarget, RESERVED_POOL_NAMES } from "../placement/compute";
+import type { ClusterDescription, PoolDescription } from "../placement/description";
+import { ineffective } from "../values";
 import type { EcsTaskSettings } from "./args";
-import { ineffective } from "./values";
+import { taskWithoutRoute } from "./rules";
 import { volumesOfType } from "./volumes";
 
 /** What `runOn` means. */
@@ -107,18 +108,9 @@ export function networkProblems(
   if (subnetIds === network.privateSubnetIds) {
     problems.push(...ineffective({ assignPublicIp }, "in private subnets. Remove it, or remove subnetIds."));
   }
-  const layout = layoutOf(network);
-  if (launchType !== "FARGATE" || assignPublicIp || layout?.endpoints.includes("ecr.dkr")) return problems;
-  const cannotPull = (path: string, why: string): Problem =>
-    findingOf(
-      ECS_SERVICE_RULES.taskWithoutRoute,
-      path,
-      `${why}, so it cannot pull its images. Give it a route, or set assignPublicIp.`,
-    );
-  if (subnetIds === undefined && layout?.nat === "none") {
-    problems.push(cannotPull("cluster", "leaves the task with no NAT gateway and no ECR endpoint"));
-  } else if (subnetIds !== undefined && subnetIds === network.publicSubnetIds) {
-    problems.push(cannotPull("subnetIds", "are public, and the task has no public address"));
-  }
-  return problems;
+  if (launchType !== "FARGATE") return problems;
+  return [
+    ...problems,
+    ...run([taskWithoutRoute], { args, publicSubnetIds: network.publicSubnetIds, layout: layoutOf(network) }),
+  ];
 }

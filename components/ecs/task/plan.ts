@@ -1,35 +1,25 @@
 // All that is decided about a task before anything is made, so that a service can be checked whole.
 import * as pulumi from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
-import { findingOf } from "../../base/rule";
+import { run } from "../../base/rule";
 import { shapeProblems } from "../../base/shape";
 import { suggestion } from "../../base/spelling";
 import { isDeferred } from "../../base/unknown";
+import { derive } from "../../core/derive";
 import { regionOf } from "../../core/lookups";
 import { applyOverride } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import type { Covered } from "../../daemon/coverage";
 import { checkService, checkTaskDefinition } from "../../rules/check";
-import { parseCpu, parseMemory } from "../../rules/fargate-sizes";
-import { bottlerocketFindings } from "../cluster/bottlerocket";
-import { describeCluster } from "../cluster/describe";
-import type { ClusterDescription } from "../cluster/description";
-import { checkFit } from "../cluster/fit";
-import { collectsEverywhere, HOST_LOG_FILES } from "../cluster/host-logs";
-import type { SidecarNeeds } from "../daemon/sidecar-logs";
-import { addSidecars } from "../daemon/sidecars";
-import { ECS_SERVICE_RULES } from "../service/rules";
+import { containerShape, type EcsContainer, type EcsContainerDefinition } from "../container/container";
+import { type ClusterDescription, describeCluster } from "../placement/description";
+import { checkFit } from "../placement/fit-rules";
+import { bottlerocketFeature, collectsEverywhere, HOST_LOG_FILES } from "../placement/host-rules";
+import type { SidecarNeeds } from "../sidecars/log-groups";
+import { addSidecars } from "../sidecars/sidecars";
+import { ineffective } from "../values";
 import type { EcsTaskArgs } from "./args";
-import type { EcsContainer, EcsContainerDefinition } from "./container";
-import { containerShape } from "./container-shape";
-import {
-  regionProblems,
-  statedRegions,
-  unboundedGroupFindings,
-  uncreatedGroupFindings,
-  usesOwnGroup,
-  withLogs,
-} from "./logs";
+import { namedGroups, regionProblems, statedRegions, usesOwnGroup, withLogs } from "./logs";
 import { type Origins, overriddenFields, taskPath } from "./paths";
 import { type Capacity, capacityOf, capacityProblems, hostCoverage, networkProblems, poolsFor } from "./placement";
 import {
@@ -41,8 +31,8 @@ import {
   statedRequest,
 } from "./request";
 import { isGranted, roleProblems } from "./roles";
+import { NAMED_GROUP_RULES, taskSizeRaised } from "./rules";
 import { fargateSizeOf, type Sizing } from "./size";
-import { derive, ineffective } from "./values";
 import { volumeDefinitions, volumeProblems } from "./volumes";
 
 /** A task, decided but not made. */
@@ -154,12 +144,9 @@ function withFargateSize(scope: Scope, args: EcsTaskArgs, request: EcsTaskReques
     canGrow: args.cpu === undefined && args.memory === undefined,
   };
   const size = derive(sizing, (known) => {
-    const { cpu, memory } = fargateSizeOf(known as Sizing);
-    if (known.cpu !== undefined && known.memory !== undefined && (cpu !== known.cpu || memory !== known.memory)) {
-      const message = `${parseCpu(known.cpu)} CPU units and ${parseMemory(known.memory)} MiB do not also hold the sidecars, so the task gets ${cpu} and ${memory}. Write that size in the file.`;
-      scope.report([findingOf(ECS_SERVICE_RULES.taskSizeRaised, "taskDefinition.cpu", message)]);
-    }
-    return { cpu, memory };
+    const given = fargateSizeOf(known as Sizing);
+    scope.report(run([taskSizeRaised], { stated: known, given }));
+    return given;
   });
   // An Output lifts its fields, so this reads either kind.
   const { cpu, memory } = (isDeferred(size) ? pulumi.output(size) : size) as Record<
@@ -199,20 +186,14 @@ export function planTask(scope: Scope, args: EcsTaskArgs, { isService = false, c
 
   const needs = needsOf?.(containers) ?? { daemonStatements: [], retained: {} };
 
-  const own = givenContainers(args).length;
+  const systems = poolsFor(capacity, cluster).map((pool) => cluster?.pools[pool]?.os);
+  const groups = namedGroups(containersPath(args), containers.slice(0, givenContainers(args).length));
   const problems = [
     ...volumeProblems(args, containers, isService),
     ...networkProblems(args, request.networkMode, capacity, cluster),
-    ...bottlerocketFindings(
-      poolsFor(capacity, cluster).map((pool) => cluster?.pools[pool]?.os),
-      request,
-      connects,
-    ),
-    ...unboundedGroupFindings(containersPath(args), containers.slice(0, own)),
+    ...run([bottlerocketFeature], { systems, task: request, usesServiceConnect: connects }),
+    ...groups.flatMap((group) => run(NAMED_GROUP_RULES, { ...group, executionRole: args.executionRole })),
     ...roleProblems({ args, ...accompanied, ...needs, request }),
-    ...(args.executionRole?.grant === undefined
-      ? uncreatedGroupFindings(containersPath(args), containers.slice(0, own))
-      : []),
     ...ineffective(
       { logs: !containers.some(usesOwnGroup) && args.logs },
       "because no container writes to the task's log group. Remove it, or give it the name that a container uses.",

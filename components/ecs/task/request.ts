@@ -1,21 +1,22 @@
 // From a task's arguments to the input of RegisterTaskDefinition. What is not made yet is `UNKNOWN` in it.
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
-import { type Problem, pathTo } from "../../base/problem";
-import { findingOf } from "../../base/rule";
+import type { Problem } from "../../base/problem";
+import { run } from "../../base/rule";
 import { isDeferred, isPlainObject, UNKNOWN } from "../../base/unknown";
+import { derive } from "../../core/derive";
 import { isTarImage } from "../../registry/image";
-import { ECS_SERVICE_RULES } from "../service/rules";
-import type { EcsTaskSettings } from "./args";
 import type {
   EcsContainer,
   EcsContainerDefinition,
   EcsEnvironment,
-  EcsInputs,
   EcsSecretSource,
   EcsSecrets,
-} from "./container";
-import { derive, sortedEntries } from "./values";
+} from "../container/container";
+import type { EcsInputs } from "../shapes";
+import { sortedEntries } from "../values";
+import type { EcsTaskSettings } from "./args";
+import { providerLacksField } from "./rules";
 
 /** A volume as the API takes it. */
 export type VolumeDefinition = EcsInputs<ecs.Volume> & { name: string };
@@ -68,10 +69,6 @@ export function sourceProblems(args: EcsTaskSettings): Problem[] {
     ["taskRole.arn", args.taskRole?.arn, "taskRoleArn"],
     ["executionRole.arn", args.executionRole?.arn, "executionRoleArn"],
   ];
-  const unsendable = {
-    inferenceAccelerators: file.inferenceAccelerators?.length,
-    trustedExecutionConfiguration: file.trustedExecutionConfiguration,
-  };
   return [
     ...pairs
       .filter(
@@ -81,15 +78,7 @@ export function sourceProblems(args: EcsTaskSettings): Problem[] {
         path,
         message: `is also given by taskDefinition.${field}. Remove one of the two.`,
       })),
-    ...Object.entries(unsendable)
-      .filter(([, value]) => value)
-      .map(([field]) =>
-        findingOf(
-          ECS_SERVICE_RULES.providerLacksField,
-          pathTo("taskDefinition", field),
-          "cannot be deployed, because aws.ecs.TaskDefinition has no such field. Remove it.",
-        ),
-      ),
+    ...run([providerLacksField], args),
   ];
 }
 

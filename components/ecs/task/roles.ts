@@ -2,8 +2,9 @@ import type * as ecs from "@aws-sdk/client-ecs";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import type { Problem } from "../../base/problem";
-import { type Finding, findingOf } from "../../base/rule";
+import { run } from "../../base/rule";
 import { isUnknown, UNKNOWN } from "../../base/unknown";
+import { derive } from "../../core/derive";
 import { createRole, policyDocument } from "../../core/iam";
 import { madeFrom, structureOf } from "../../core/json";
 import { logKeyStatements } from "../../core/logs";
@@ -11,13 +12,13 @@ import { accountOf, arnOf, lookUp, partitionOf, regionOf } from "../../core/look
 import { autoName } from "../../core/names";
 import type { Scope } from "../../core/scope";
 import type { PolicyStatement } from "../../daemon/statements";
-import type { ExecDescription } from "../cluster/description";
-import { ECS_SERVICE_RULES } from "../service/rules";
+import type { ExecDescription } from "../placement/description";
+import { ineffective } from "../values";
 import type { EcsRoleArgs } from "./args";
 import { ECR_SIGN_IN, executionStatements, type Home, isEcrImage, type Named, namedBy } from "./grants";
 import type { Origins } from "./paths";
 import { type EcsTaskRequest, givenContainers, secretKeysOf } from "./request";
-import { derive, ineffective } from "./values";
+import { executionPolicySize } from "./rules";
 
 /** What the roles are made from. */
 export interface RoleNeeds extends Origins {
@@ -34,8 +35,7 @@ export interface TaskRole {
 
 type RoleKind = "task" | "execution";
 
-const MOST_POLICY_CHARACTERS = 10_240;
-/** So many fit even with the longest names, and their task need not wait for a check. */
+/** This many secrets fit a policy whatever their names, so their task need not wait for the check of its size. */
 const FEW_SECRETS = 8;
 
 /** Whether the role with this ARN in the request gets what the task needs. */
@@ -176,15 +176,6 @@ function executionPolicy(scope: Scope, names: Named, stated: readonly PolicyStat
   return madeFrom(stated.length > 0 ? structureOf(policyDocument(stated)) : { Statement: [] }, policy);
 }
 
-/** Counts only what is known, so that a first preview sees it. IAM would refuse the policy half way through an update. */
-function policySizeFindings(names: Named, home: pulumi.Input<Home>): Finding[] {
-  const statements = isUnknown(home) ? [] : executionStatements(names, home as Home);
-  const size = JSON.stringify(statements).length;
-  if (size <= MOST_POLICY_CHARACTERS) return [];
-  const message = `would need about ${size} characters to grant its ${names.valueFroms.length} secrets one by one, and IAM allows ${MOST_POLICY_CHARACTERS}. Keep them as keys of one secret, or give the arn of your own role, which may read their common path.`;
-  return [findingOf(ECS_SERVICE_RULES.executionPolicySize, "executionRole", message)];
-}
-
 /** The role with which ECS starts the task. `request` has its images and log group by now. */
 export function createExecutionRole(scope: Scope, needs: RoleNeeds): TaskRole {
   const { args, request } = needs;
@@ -192,8 +183,11 @@ export function createExecutionRole(scope: Scope, needs: RoleNeeds): TaskRole {
   const keys = [...decryptStatements(secretKeysOf(givenContainers(args))), ...logKeyStatements(args.logs?.kmsKeyId)];
   const stated = [...(granted ? keys : []), ...statedStatements(args.executionRole)];
   const names = named(request);
-  if (granted && names.valueFroms.length > FEW_SECRETS)
-    scope.check({ names, home: homeOf(scope) }, (known) => policySizeFindings(known.names, known.home));
+  if (granted && names.valueFroms.length > FEW_SECRETS) {
+    scope.check<{ names: Named; home: pulumi.Input<Home> }>({ names, home: homeOf(scope) }, ({ names, home }) =>
+      isUnknown(home) ? [] : run([executionPolicySize], { names, home: home as Home }),
+    );
+  }
   if (granted && mayNeedAccess(names))
     return createTaskRoleOf(scope, "execution", needs, executionPolicy(scope, names, stated));
   return createTaskRoleOf(scope, "execution", needs, stated.length > 0 ? policyDocument(stated) : undefined);

@@ -1,5 +1,7 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import { pathTo } from "../../base/problem";
+import { run } from "../../base/rule";
 import { UNKNOWN } from "../../base/unknown";
 import { Component } from "../../core/component";
 import { createLogGroup } from "../../core/logs";
@@ -8,20 +10,40 @@ import type { Scope } from "../../core/scope";
 import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import { createRetention } from "../../logs/retention";
-import type { PublishedImage } from "../../registry/image";
-import { publishArchives } from "./archives";
-import type { EcsTaskArgs } from "./args";
+import { isTarImage, type PublishedImage, publishImage } from "../../registry/image";
+import { type EcsTaskArgs, ecsTaskShape } from "./args";
 import { usesOwnGroup, withLogTarget } from "./logs";
 import { createTaskNetwork, type EcsNetworkConfiguration } from "./network";
 import { checkPlan, planTask, type TaskPlan } from "./plan";
 import { taskDefinitionArgs } from "./render";
-import type { EcsTaskRequest, VolumeDefinition } from "./request";
+import { containersPath, type EcsTaskRequest, givenContainers, type VolumeDefinition } from "./request";
 import { createExecutionRole, createTaskRole } from "./roles";
-import { ecsTaskShape } from "./shape";
+import { archiveArchitecture } from "./rules";
 import { volumesOfType } from "./volumes";
 
 /** The plans that services and schedules have made and checked already, by the arguments that they pass. */
 const planned = new WeakMap<EcsTaskArgs, { plan: TaskPlan; hasRules: boolean }>();
+
+/** Pushes the containers' `{ tar }` images, by container. Unlike most references, an archive is for one processor. */
+function publishArchives(scope: Scope, { args, request, capacity }: TaskPlan): Record<string, PublishedImage> {
+  const archives = givenContainers(args).flatMap(({ name, image }, index) =>
+    isTarImage(image) && request.containerDefinitions[index]?.image === UNKNOWN
+      ? { name, index, published: publishImage(scope, `image-${name}`, image, args.transform) }
+      : [],
+  );
+  const stated = request.runtimePlatform?.cpuArchitecture ?? (capacity.launchType === "FARGATE" ? "X86_64" : undefined);
+  for (const { index, published } of archives) {
+    const path = pathTo(containersPath(args), index, "image");
+    const processors = {
+      path,
+      platform: published.registryTar?.imagePlatform,
+      stated,
+      hardware: capacity.pool?.hardware,
+    };
+    scope.check(processors, (known) => run([archiveArchitecture], known));
+  }
+  return Object.fromEntries(archives.map(({ name, published }) => [name, published]));
+}
 
 function createAccessPoints(scope: Scope, args: EcsTaskArgs): Record<string, aws.efs.AccessPoint> {
   const points = volumesOfType(args, "efs").flatMap(([name, { fileSystemId, accessPoint }]) => {

@@ -56,7 +56,8 @@ const ulimitName = oneOf(
   "sigpending", "stack",
 );
 
-const container = object<ContainerDefinition>({
+/** One container of a task definition. The shape of the `containers` argument is derived from it. */
+export const CONTAINER = object<ContainerDefinition>({
   name: text,
   image: text,
   repositoryCredentials: object({ credentialsParameter: required(text) }),
@@ -163,7 +164,7 @@ export const TASK_DEFINITION: ShapeOf<RegisterTaskDefinitionRequest> = object<Re
   taskRoleArn: text,
   executionRoleArn: text,
   networkMode: oneOf("awsvpc", "bridge", "host", "none"),
-  containerDefinitions: required(listOf(container)),
+  containerDefinitions: required(listOf(CONTAINER)),
   volumes: listOf(volume),
   placementConstraints: listOf(object({ type: oneOf("memberOf"), expression: text })),
   requiresCompatibilities: listOf(compute),

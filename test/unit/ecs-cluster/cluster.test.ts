@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { EcsCluster } from "../../../components/ecs/cluster";
+import { EcsCluster } from "../../../components/ecs/cluster/cluster";
 import { Network } from "../../../components/network";
 import { type Deployment, deploy, refusal } from "../support/deploy";
 import { cluster, network, withPool } from "./support";

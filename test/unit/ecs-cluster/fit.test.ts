@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { EcsService } from "../../../components/ecs";
-import { needOf } from "../../../components/ecs/cluster/needs";
+import { needOf } from "../../../components/ecs/placement/needs";
 import { deploy, refusal, resolved } from "../support/deploy";
 import { CLUSTER_ARN, cluster, containersOf, network, task, WEB, withPool } from "./support";
 

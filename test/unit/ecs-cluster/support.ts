@@ -1,4 +1,4 @@
-import { EcsCluster } from "../../../components/ecs/cluster";
+import { EcsCluster } from "../../../components/ecs/cluster/cluster";
 import { EcsTask } from "../../../components/ecs/task/task";
 import type { Deployment } from "../support/deploy";
 

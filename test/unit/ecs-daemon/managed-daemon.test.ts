@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
-import { ManagedDaemon } from "../../../components/ecs/daemon";
+import { ManagedDaemon } from "../../../components/ecs/daemon/managed-daemon";
 import { checkService } from "../../../components/rules/check";
 import { CLUSTER_ARN, cluster, containersOf, SECRET_ARN, task, variablesOf, withPool } from "../ecs-cluster/support";
 import { attempt, type Deployment, deploy, refusal } from "../support/deploy";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { ManagedDaemon } from "../../../components/ecs/daemon";
-import { watchRollout } from "../../../components/ecs/service/verdict";
+import { ManagedDaemon } from "../../../components/ecs/daemon/managed-daemon";
+import { watchRollout } from "../../../components/ecs/rollout/status";
 import { CLUSTER_ARN, cluster, withPool } from "../ecs-cluster/support";
 import { deploy, resolved } from "../support/deploy";
 

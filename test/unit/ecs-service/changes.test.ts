@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readTaskDefinition } from "../../../components/ecs";
-import { canonicalContainer } from "../../../components/ecs/task/canonical";
+import { canonicalContainer } from "../../../components/ecs/task/render";
 import { Network } from "../../../components/network";
 import { type Deployment, deploy } from "../support/deploy";
 import { cluster, containersOf, deployed, service, serviceOf, taskOf, web } from "./support";

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import * as http from "node:http";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { diagnose } from "../../../components/ecs/service/diagnostics";
-import { judgeRollout, watchRollout } from "../../../components/ecs/service/verdict";
+import { rolloutStatus, watchRollout } from "../../../components/ecs/rollout/status";
+import { explainStoppedTasks } from "../../../components/ecs/rollout/stopped-tasks";
 import { attempt, deploy, resolved } from "../support/deploy";
 import { ACCOUNT, cluster, service, web } from "./support";
 
@@ -21,7 +21,7 @@ const events = (...messages: string[]) =>
   messages.map((message) => ({ createdAt: "2030-01-01T10:05:00Z", message: `(service web) ${message}` }));
 const rolledBack = { deployments: [deployment(1)], events: events("rolling back to deployment ecs-svc/1.") };
 
-describe("the verdict on a rollout", () => {
+describe("the status of a rollout", () => {
   const started = "has started 2 tasks: (task a) (task b).";
   const cases: [string, any[], any[], string][] = [
     ["the new revision alone and steady", [deployment(2)], events("has reached a steady state.", started), "done"],
@@ -60,7 +60,7 @@ describe("the verdict on a rollout", () => {
   ];
   for (const [what, deployments, said, outcome] of cases) {
     it(`is ${outcome} for ${what}`, () =>
-      assert.equal(judgeRollout({ deployments, events: said }, revision(2)).outcome, outcome));
+      assert.equal(rolloutStatus({ deployments, events: said }, revision(2)).outcome, outcome));
   }
 
   async function watch(states: any[], timeoutSeconds = 60) {
@@ -89,7 +89,7 @@ describe("the verdict on a rollout", () => {
   it("waits while ECS watches the alarms of a steady service", async () => {
     const steady = ["has reached a steady state.", started];
     const outcome = (...said: string[]) =>
-      judgeRollout({ deployments: [deployment(2)], events: events(...said) }, revision(2), true).outcome;
+      rolloutStatus({ deployments: [deployment(2)], events: events(...said) }, revision(2), true).outcome;
     assert.equal(outcome(...steady), "pending");
     assert.equal(outcome("(deployment ecs-svc/2) deployment completed.", ...steady), "done");
   });
@@ -174,7 +174,7 @@ describe("the diagnosis of a failed rollout", () => {
   it("tells each kind of failure once, with the newest task's last lines", async () => {
     const tasks = [...Array.from({ length: 250 }, (_, id) => task(id)), task(999, { taskDefinitionArn: revision(1) })];
     const aws = clients(tasks, [[], ["key hunter2\u001b[0m\n"], ["starting"]]);
-    assert.deepEqual(await diagnose(rollout, aws), [
+    assert.deepEqual(await explainStoppedTasks(rollout, aws), [
       "Task t249 (and 249 like it) stopped: Essential container in task exited",
       '  Container "web" exited with code 137: OutOfMemoryError',
       "    | starting",
@@ -188,7 +188,7 @@ describe("the diagnosis of a failed rollout", () => {
       stoppedReason: "Task failed ELB health checks",
       containers: [{ name: "web" }, { name: "agent", exitCode: 0 }],
     });
-    assert.deepEqual((await diagnose(rollout, clients([stopped]))).slice(1), [
+    assert.deepEqual((await explainStoppedTasks(rollout, clients([stopped]))).slice(1), [
       '  Container "agent" exited with code 0',
       "    Its logs were not read: they go to awsfirelens, not to CloudWatch Logs",
       '  Container "web" has no exit code',
@@ -198,14 +198,17 @@ describe("the diagnosis of a failed rollout", () => {
 
   it("stays short, and says when there is nothing to show", async () => {
     const varied = Array.from({ length: 8 }, (_, id) => task(id, { stoppedReason: `reason ${id}`, containers: [] }));
-    assert.equal((await diagnose(rollout, clients(varied))).at(-1), "3 more kinds of failure are not shown.");
-    assert.match((await diagnose(rollout, clients([])))[0]!, /no stopped task/);
+    assert.equal(
+      (await explainStoppedTasks(rollout, clients(varied))).at(-1),
+      "3 more kinds of failure are not shown.",
+    );
+    assert.match((await explainStoppedTasks(rollout, clients([])))[0]!, /no stopped task/);
   });
 
   it("reads nothing with another account's credentials, or none, and says so", async () => {
     const other = clients([task(1)], [], "999999999999");
     assert.match(
-      (await diagnose(rollout, other)).join(),
+      (await explainStoppedTasks(rollout, other)).join(),
       /not fetched: the ambient AWS credentials are for account 999999999999/,
     );
     assert.deepEqual(other.asked, []);
@@ -213,7 +216,7 @@ describe("the diagnosis of a failed rollout", () => {
       ...other,
       sts: () => ({ getCallerIdentity: () => Promise.reject(new Error("Could not load credentials")) }),
     };
-    assert.match((await diagnose(rollout, none)).join(), /not fetched.*Could not load credentials/);
+    assert.match((await explainStoppedTasks(rollout, none)).join(), /not fetched.*Could not load credentials/);
   });
 });
 

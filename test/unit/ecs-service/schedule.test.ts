@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
+import { run as runRules } from "../../../components/base/rule";
 import { EcsSchedule } from "../../../components/ecs";
-import { timingFindings } from "../../../components/ecs/schedule/timing";
+import { TIMING_RULES } from "../../../components/ecs/schedule/rules";
 import { deploy, refusal } from "../support/deploy";
 import { ACCOUNT, cluster, containersOf, grantsOf, network, statementsOf, taskOf } from "./support";
 
@@ -118,7 +119,7 @@ describe("an ECS schedule", () => {
       "at(2031-02-29T08:00:00)",
       "at(2030-01-01T08:00:00Z)",
     ];
-    const isValid = (expression: string) => timingFindings({ schedule: expression }).length === 0;
+    const isValid = (expression: string) => runRules(TIMING_RULES, { schedule: expression }).length === 0;
     assert.deepEqual([...valid, ...invalid].filter(isValid), valid);
   });
 });

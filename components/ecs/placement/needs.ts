@@ -1,5 +1,4 @@
 // What a task takes of a host, as the ECS scheduler counts it.
-
 import { isPlainObject } from "../../base/unknown";
 import { parseCpu, parseMemory } from "../../rules/fargate-sizes";
 

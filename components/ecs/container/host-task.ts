@@ -7,9 +7,8 @@ import type { Daemon } from "../../daemon/define";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { gapProblem } from "../../daemon/placement";
 import { hostMounts } from "../../daemon/targets/host-mounts";
-import type { EcsContainerDefinition } from "../task/container";
-import type { EcsHostVolume } from "../task/volume";
-import { containerProblems, daemonContainers } from "./container";
+import type { EcsContainerDefinition } from "./container";
+import { containerProblems, daemonContainers } from "./daemon";
 import type { MountPoint } from "./files";
 
 type Effective = EffectiveSettings<"ecsEc2">;
@@ -20,7 +19,7 @@ export interface HostTask {
   pidMode?: "host";
   containerDefinitions: EcsContainerDefinition[];
   /** The host's paths. The volumes of its files are ephemeral, and need no declaring. */
-  volumes: Record<string, EcsHostVolume>;
+  volumes: Record<string, { type: "host"; sourcePath: string }>;
 }
 
 /** Its binds, then the communication and log mounts, each with the name of its volume. */

@@ -1,13 +1,17 @@
+// The `cluster` argument in its three forms, and the one description that tasks and daemons read of any of them.
+
+import type { Input, Resource } from "@pulumi/pulumi";
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { type Problem, pathTo } from "../../base/problem";
 import { fields, opaque, shapeProblems, text } from "../../base/shape";
 import { isDeferred, isPlainObject, isUnknown } from "../../base/unknown";
-import { POOL_FIELDS } from "../../core/pools/args";
-import { lookUpHardware } from "../../core/pools/hardware";
+import { POOL_FIELDS, type PoolOs } from "../../core/pools/args";
+import { type InstanceHardware, lookUpHardware } from "../../core/pools/hardware";
 import type { Scope } from "../../core/scope";
+import type { Daemon } from "../../daemon/define";
 import { type VpcPlacement, vpcPlacementShape } from "../../network/placement";
-import { type ClusterDescription, DESCRIPTION, type PoolDescription, RESERVED_POOL_NAMES } from "./description";
+import { RESERVED_POOL_NAMES } from "./compute";
 import { type EcsClusterRef, READ_REF_PLAINLY, readRef, refProblems } from "./ref";
 
 /** An `EcsCluster` of this stack. */
@@ -40,6 +44,52 @@ export interface ExistingEcsCluster {
 
 /** An `EcsCluster`, its `ref` from another stack, or a cluster that exists already. */
 export type EcsClusterTarget = OwnEcsCluster | EcsClusterRef | ExistingEcsCluster;
+
+/** One pool of hosts. */
+export interface PoolDescription {
+  /** The name of its capacity provider. */
+  capacityProvider: Input<string>;
+  /** The hosts' security group, which is what guards tasks in `bridge` and `host` mode. */
+  securityGroupId?: Input<string>;
+  /** The fewest hosts that it has. Known only in the cluster's own stack. */
+  min?: Input<number>;
+  /** Absent where it is not known. */
+  os?: PoolOs;
+  /** Its instance types. Empty where they are not known. */
+  hardware: Input<readonly InstanceHardware[]>;
+  /** MiB that the agent keeps from tasks. */
+  reservedMemory: number;
+}
+
+/** Where ECS Exec sessions are logged, and the key that encrypts them. Task roles need both. */
+export interface ExecDescription {
+  logGroupArn: Input<string>;
+  kmsKeyArn?: Input<string>;
+}
+
+/** A cluster, as its tasks and daemons see it. */
+export interface ClusterDescription {
+  /** What coverage rows and messages call it. */
+  label: string;
+  /** Its name in ECS. */
+  name: Input<string>;
+  arn: Input<string>;
+  /** Whether Longshore did not create it, so that nothing is known of its daemons. */
+  existing: boolean;
+  network: VpcPlacement;
+  pools: Readonly<Record<string, PoolDescription>>;
+  /** Checked, and with archives replaced by the references that the cluster pushed them to. */
+  daemons: readonly Daemon[];
+  /** The ARN of its Service Connect namespace. */
+  namespaceArn?: Input<string>;
+  /** Present if ECS Exec is on. */
+  exec?: ExecDescription;
+  /** What a service must depend on, to be created after its capacity and daemons, and deleted before them. */
+  dependsOn: Resource[];
+}
+
+/** Where an `EcsCluster` keeps its description. A symbol stays out of stack outputs, and is shared by package copies. */
+export const DESCRIPTION: unique symbol = Symbol.for("longshore.ecs.cluster");
 
 /** The shape of a `cluster` argument. `describeCluster` checks the rest, once it knows which kind it has. */
 export const clusterTargetShape = opaque;

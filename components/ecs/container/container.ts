@@ -1,13 +1,11 @@
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
+import { z } from "zod";
+import { fields, input, text, textMap, word } from "../../base/shape";
+import { keyArnShape } from "../../core/iam";
 import type { TarImage } from "../../daemon/settings";
-
-/** A shape of the ECS API in which every text, number and flag may be an `Output`. */
-export type EcsInputs<T> = [T] extends [readonly (infer Item)[]]
-  ? readonly EcsInputs<Item>[]
-  : [T] extends [object]
-    ? { [Key in keyof T]: EcsInputs<NonNullable<T[Key]>> | Extract<T[Key], undefined> }
-    : Input<T>;
+import { CONTAINER } from "../../rules/api/task-definition";
+import { argumentFields, type EcsInputs, flag, listOf } from "../shapes";
 
 /** A secret that is encrypted with a key of your own. */
 export interface EcsSecretSource {
@@ -124,3 +122,47 @@ export interface EcsContainer {
 
 /** A container as the API takes it: lists for variables and secrets, and a reference for the image. */
 export type EcsContainerDefinition = EcsInputs<ecs.ContainerDefinition> & { name: string };
+
+const words = input(z.array(text)).optional();
+const SOURCE_FIELDS = { valueFrom: text, kmsKeyArn: keyArnShape.optional() };
+const secrets = z.union([
+  z.record(z.string(), z.union([text, fields<EcsSecretSource>(SOURCE_FIELDS)])),
+  z.array(fields<EcsSecretSource & { name: Input<string> }>({ name: text, ...SOURCE_FIELDS })),
+]);
+
+const mountPoint = fields<{ sourceVolume: string; containerPath: Input<string>; readOnly?: Input<boolean> }>({
+  sourceVolume: z.string(),
+  containerPath: text,
+  readOnly: flag.optional(),
+});
+const archive = fields<TarImage>({
+  tar: z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]),
+  tag: z.string().optional(),
+});
+
+/** The shapes of `EcsContainer`: the API's container, but for the fields that are plain or have a shorter form. */
+export const CONTAINER_FIELDS = {
+  ...argumentFields(CONTAINER),
+  name: z.string(),
+  image: z.union([text, archive]),
+  repositoryCredentials: fields<{ credentialsParameter: Input<string> }>({ credentialsParameter: text }).optional(),
+  entryPoint: words,
+  command: words,
+  dnsServers: words,
+  dnsSearchDomains: words,
+  dockerSecurityOptions: words,
+  environment: input(z.union([textMap, listOf<ecs.KeyValuePair>({ name: text, value: text })])).optional(),
+  secrets: secrets.optional(),
+  mountPoints: z.array(mountPoint).optional(),
+  logConfiguration: fields<EcsLogConfiguration>({
+    logDriver: word<ecs.LogDriver>(),
+    options: textMap.optional(),
+    secretOptions: secrets.optional(),
+  }).optional(),
+};
+
+/** A field that the API gains makes this a required `never`, so `containerShape` fails to compile until it is documented. */
+type Undocumented = Record<Exclude<keyof ecs.ContainerDefinition, keyof EcsContainer>, never>;
+
+/** The shape of a container. */
+export const containerShape = fields<EcsContainer & Undocumented>(CONTAINER_FIELDS);

@@ -1,8 +1,7 @@
 // What EventBridge Scheduler takes. Its cron is not Unix's: six fields, `?`, and weekdays from 1 for Sunday.
 
-import { type Finding, findingOf } from "../../base/rule";
+import { error, type Rule } from "../../base/rule";
 import { isUnknown } from "../../base/unknown";
-import { ECS_SERVICE_RULES as RULES } from "../service/rules";
 import type { EcsScheduleArgs } from "./args";
 
 /** When and how often a schedule runs. */
@@ -33,7 +32,11 @@ const CRON_FIELDS: readonly CronField[] = [
   { name: "year", least: 1970, most: 2199 },
 ];
 
-const LIMITS = { taskCount: [1, 10], flexibleWindowMinutes: [1, 1440], retries: [0, 185] } as const;
+const LIMITS = [
+  ["taskCount", 1, 10],
+  ["flexibleWindowMinutes", 1, 1440],
+  ["retries", 0, 185],
+] as const;
 
 function fits(item: string, { least, most, words = "", special }: CronField): boolean {
   if (special?.test(item)) return true;
@@ -81,19 +84,35 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-/** What the scheduler would refuse. */
-export function timingFindings(timing: Timing): Finding[] {
-  const { schedule, timeZone } = timing;
-  const findings = Object.entries(LIMITS).flatMap(([field, [least, most]]) => {
-    const value = timing[field as keyof typeof LIMITS];
-    if (typeof value !== "number" || (value >= least && value <= most)) return [];
-    return findingOf(RULES.scheduleLimits, field, `is ${value}. Use ${least} to ${most}.`);
-  });
-  const fault = isUnknown(schedule) ? undefined : expressionFault(String(schedule));
-  if (fault) findings.push(findingOf(RULES.scheduleExpression, "schedule", `"${schedule}" ${fault}`));
-  if (typeof timeZone === "string" && !isUnknown(timeZone) && !isTimeZone(timeZone)) {
-    const message = `"${timeZone}" is not a time zone. Write an IANA name, such as "Europe/Berlin".`;
-    findings.push(findingOf(RULES.scheduleTimeZone, "timeZone", message));
-  }
-  return findings;
-}
+export const TIMING_RULES: readonly Rule<Timing>[] = [
+  error(
+    "schedule-limits",
+    "A schedule starts 1-10 tasks, retries 0-185 times, and has a window of 1-1440 minutes.",
+    "EventBridge Scheduler API, EcsParameters, RetryPolicy and FlexibleTimeWindow",
+    (timing, report) => {
+      for (const [field, least, most] of LIMITS) {
+        const value = timing[field];
+        if (typeof value === "number" && (value < least || value > most))
+          report(field, `is ${value}. Use ${least} to ${most}.`);
+      }
+    },
+  ),
+  error(
+    "schedule-expression",
+    "A schedule is a valid cron, rate or at expression of EventBridge Scheduler.",
+    "EventBridge Scheduler guide, schedule-types",
+    ({ schedule }, report) => {
+      const fault = isUnknown(schedule) ? undefined : expressionFault(String(schedule));
+      if (fault) report("schedule", `"${schedule}" ${fault}`);
+    },
+  ),
+  error(
+    "schedule-time-zone",
+    "A schedule's time zone is in the IANA database.",
+    "EventBridge Scheduler guide, schedule-types",
+    ({ timeZone }, report) => {
+      if (typeof timeZone !== "string" || isUnknown(timeZone) || isTimeZone(timeZone)) return;
+      report("timeZone", `"${timeZone}" is not a time zone. Write an IANA name, such as "Europe/Berlin".`);
+    },
+  ),
+];

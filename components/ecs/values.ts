@@ -1,7 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Problem } from "../../base/problem";
-
-export { derive } from "../../core/derive";
+import type { Problem } from "../base/problem";
 
 /** The entries of a map by key, so that the order in which it was written changes nothing. */
 export function sortedEntries<Value>(map: Readonly<Record<string, Value>> = {}): [string, Value][] {
@@ -18,4 +16,9 @@ export function ineffective(settings: Record<string, unknown>, why: string): Pro
 /** The provider's types want lists that can be changed, although it never changes one. */
 export function list<Item>(items: pulumi.Input<readonly Item[]>): pulumi.Input<Item[]> {
   return items as pulumi.Input<Item[]>;
+}
+
+/** `value` without the fields that are `undefined`. */
+export function compact<T extends object>(value: T): T {
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T;
 }

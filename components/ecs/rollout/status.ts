@@ -26,7 +26,7 @@ export interface ServiceState {
 }
 
 /** Where a rollout stands. `superseded` is a failure, unless it was read before ECS showed the update. */
-export type Verdict = { outcome: "done" } | { outcome: "pending" | "failed" | "superseded"; reason: string };
+export type RolloutStatus = { outcome: "done" } | { outcome: "pending" | "failed" | "superseded"; reason: string };
 
 /** ECS keeps this many events of a service. */
 const KEPT_EVENTS = 100;
@@ -73,7 +73,7 @@ function withoutIdleSuccess(primary: DeploymentState, events: readonly ServiceEv
   );
 }
 
-function awaitingHosts(pools: readonly string[]): Verdict {
+function awaitingHosts(pools: readonly string[]): RolloutStatus {
   const names = pools.map((pool) => `"${pool}"`).join(" or ");
   const fix = "Check that its hosts boot, and can reach ECS through a NAT gateway or endpoints";
   return {
@@ -86,12 +86,12 @@ function awaitingHosts(pools: readonly string[]): Verdict {
  * Judges the rollout of the task definition `expected`; without one, of whichever ECS is rolling out. A daemon has to run
  * a task if there are `hostPools`: pools that have hosts for it, or will have.
  */
-export function judgeRollout(
+export function rolloutStatus(
   state: ServiceState,
   expected: string | undefined,
   hasAlarms = false,
   hostPools: readonly string[] = [],
-): Verdict {
+): RolloutStatus {
   const { status, desiredCount: wanted = 0, deployments, events: all = [] } = state;
   if (status === "INACTIVE" || status === "DRAINING") {
     return { outcome: "failed", reason: "the service has been deleted; `pulumi up --refresh` makes it again" };
@@ -136,6 +136,28 @@ export function judgeRollout(
   return { outcome: "done" };
 }
 
+/** AWS refuses a request from a clock that is further off than this. */
+const MOST_CLOCK_SKEW = 300_000;
+
+/** The deployment that serves: the primary one once it is done or ECS has returned to it, and until then an earlier one. */
+export function servingDeployment(state: ServiceState): DeploymentState | undefined {
+  const primary = primaryOf(state);
+  if (rolloutStatus(state, undefined).outcome === "done") return primary;
+  if (primary && isRestored(state)) return primary.runningCount > 0 || primary.desiredCount === 0 ? primary : undefined;
+  return state.deployments.find(({ status, runningCount }) => status === "ACTIVE" && runningCount > 0);
+}
+
+/** Whether an update that ran from `start` to `end` may have begun a deployment. Pulumi does not tell a program. */
+export function hasBegunBetween({ deployments, events = [] }: ServiceState, start: number, end: number): boolean {
+  // Of a deployment that has been rolled back and is no longer listed, only the events tell.
+  const rollbacks = deployments.length > 1 ? [] : events.filter(({ message }) => ROLLBACK.test(message));
+  // The provider gives whole seconds.
+  const from = start - (start % 1000);
+  return [...deployments, ...rollbacks]
+    .map(({ createdAt }) => Date.parse(createdAt))
+    .some((time) => time >= from && time <= end + MOST_CLOCK_SKEW);
+}
+
 /** The passing of time, which tests replace. */
 export interface Clock {
   now(): number;
@@ -165,7 +187,7 @@ export interface WatchOptions {
   /** Finds a daemon's `hostPools`. It is asked for as long as no task runs. */
   findHostPools?: () => Promise<string[]>;
   /** Says of the first reading that there is nothing to wait for. */
-  isExcused?: (state: ServiceState) => boolean;
+  canSkipWait?: (state: ServiceState) => boolean;
   clock?: Clock;
 }
 
@@ -174,7 +196,7 @@ export async function watchRollout(
   read: () => Promise<Partial<ServiceState> | undefined>,
   expected: string | undefined,
   timeoutSeconds: number,
-  { hasAlarms = false, findHostPools, isExcused, clock = REAL_TIME }: WatchOptions = {},
+  { hasAlarms = false, findHostPools, canSkipWait, clock = REAL_TIME }: WatchOptions = {},
 ): Promise<RolloutFailure | undefined> {
   const deadline = clock.now() + timeoutSeconds * 1000;
   let superseded = 0;
@@ -185,13 +207,13 @@ export async function watchRollout(
     if (deployments === undefined) return undefined;
     const state = { status, desiredCount, deployments, events };
     if (findHostPools && primaryOf(state)?.runningCount === 0) hostPools = await findHostPools();
-    if (pause === FIRST_PAUSE && hostPools.length === 0 && isExcused?.(state)) return undefined;
-    const verdict = judgeRollout(state, expected, hasAlarms, hostPools);
-    if (verdict.outcome === "done") return undefined;
-    superseded = verdict.outcome === "superseded" ? superseded + 1 : 0;
-    if (verdict.outcome === "failed" || superseded === READS_TO_CONFIRM) return { reason: verdict.reason, events };
+    if (pause === FIRST_PAUSE && hostPools.length === 0 && canSkipWait?.(state)) return undefined;
+    const progress = rolloutStatus(state, expected, hasAlarms, hostPools);
+    if (progress.outcome === "done") return undefined;
+    superseded = progress.outcome === "superseded" ? superseded + 1 : 0;
+    if (progress.outcome === "failed" || superseded === READS_TO_CONFIRM) return { reason: progress.reason, events };
     const left = deadline - clock.now();
-    if (left <= 0) return { reason: `it timed out after ${timeoutSeconds} s: ${verdict.reason}`, events };
+    if (left <= 0) return { reason: `it timed out after ${timeoutSeconds} s: ${progress.reason}`, events };
     await clock.sleep(Math.min(superseded > 0 ? FIRST_PAUSE : pause, left));
   }
 }

@@ -7,18 +7,19 @@ import { UNKNOWN } from "../../base/unknown";
 import type { Override } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import { deferredIn, settle } from "../../core/settle";
-import { diagnose } from "./diagnostics";
-import { hasBegunBetween, servingDeployment } from "./outside-deployments";
 import {
+  hasBegunBetween,
   isRestored,
-  judgeRollout,
   primaryOf,
   type RolloutFailure,
   revisionOf,
+  rolloutStatus,
   type ServiceState,
+  servingDeployment,
   type WatchOptions,
   watchRollout,
-} from "./verdict";
+} from "./status";
+import { explainStoppedTasks } from "./stopped-tasks";
 
 const DEFAULT_TIMEOUT_SECONDS = 1200;
 const EVENTS_SHOWN = 5;
@@ -78,7 +79,7 @@ async function reportOf(
   const recent = events.slice(0, EVENTS_SHOWN).map((event) => `  ${event.createdAt} ${event.message}`);
   const lines = [
     `the rollout of ${revisionOf(taskDefinitionArn)} failed: ${reason}.`,
-    ...(await diagnose({ clusterArn, serviceName, taskDefinitionArn, redact })),
+    ...(await explainStoppedTasks({ clusterArn, serviceName, taskDefinitionArn, redact })),
     ...(recent.length > 0 ? ["The service's last events:", ...recent] : []),
     advice,
     `  aws ecs update-service --cluster ${clusterArn} --service ${serviceName}${revision} --force-new-deployment`,
@@ -99,10 +100,10 @@ function verbatimError(message: string): Error {
 function isDeployedOutside(scope: Scope, state: ServiceState, start: number): boolean {
   const serving = servingDeployment(state);
   if (serving === undefined || hasBegunBetween(state, start, Date.now())) return false;
-  const verdict = judgeRollout(state, undefined);
-  if (verdict.outcome !== "done") {
-    const how = verdict.outcome === "pending" ? "is not finished" : "failed";
-    const message = `a deployment that this update did not start ${how}: ${verdict.reason}. ${revisionOf(serving.taskDefinition)} is serving.`;
+  const progress = rolloutStatus(state, undefined);
+  if (progress.outcome !== "done") {
+    const how = progress.outcome === "pending" ? "is not finished" : "failed";
+    const message = `a deployment that this update did not start ${how}: ${progress.reason}. ${revisionOf(serving.taskDefinition)} is serving.`;
     void pulumi.log.warn(`${scope.subject}: ${message}`, scope.resource);
   }
   return true;
@@ -141,7 +142,7 @@ export function awaitRollout(scope: Scope, spec: RolloutSpec): pulumi.Output<str
     const failure = await watchRollout(read, source === "task" ? stated : undefined, timeoutSeconds, {
       hasAlarms,
       findHostPools: spec.findHostPools,
-      isExcused: (state) => source === "outside" && isDeployedOutside(scope, state, start),
+      canSkipWait: (state) => source === "outside" && isDeployedOutside(scope, state, start),
     });
     if (failure === undefined) return serving();
     // An update of a service whose revision it ignores deploys the one that ECS then returns to.

@@ -1,25 +1,25 @@
-// Adds the daemons of a cluster to one Fargate task. Tasks import this, so it imports no component.
+// Chooses the daemons that run in one Fargate task, and adds them to it.
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
-import { type Finding, findingOf } from "../../base/rule";
+import { run } from "../../base/rule";
 import { suggestion } from "../../base/spelling";
 import { regionOf } from "../../core/lookups";
 import { withReferences } from "../../core/references";
 import type { Scope } from "../../core/scope";
-import { type CoverageRow, coveredRow, skippedRow, type Target, targetLabel } from "../../daemon/coverage";
+import { type CoverageRow, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
 import { type Daemon, defineDaemons } from "../../daemon/define";
 import { daemonPath, gapProblem, placeDaemon } from "../../daemon/placement";
 import { sharedPrefix, withServiceGroup } from "../../daemon/presets/service-scope";
 import { publishDaemon } from "../../registry/daemon-images";
 import type { ImageTransform } from "../../registry/image";
-import type { ClusterDescription } from "../cluster/description";
-import { ECS_CLUSTER_RULES } from "../cluster/rules";
-import type { EcsContainerDefinition } from "../task/container";
-import { besideSidecar, clashProblems } from "./application";
-import { agentOwnedProblems } from "./container";
-import { isRouter, mountPointsOf, type Sidecar, sidecarContainers, sidecarProblems } from "./sidecar";
-import { type ScopedSidecar, type SidecarNeeds, sidecarNeeds } from "./sidecar-logs";
+import type { EcsContainerDefinition } from "../container/container";
+import { agentOwnedProblems } from "../container/daemon";
+import type { ClusterDescription } from "../placement/description";
+import { besideSidecar, isRouter, mountPointsOf, type Sidecar, sidecarContainers } from "./containers";
+import { type ScopedSidecar, type SidecarNeeds, sidecarNeeds } from "./log-groups";
+import { clashProblems, sidecarProblems } from "./problems";
+import { sidecarSharesRole } from "./rules";
 
 /** A Fargate task before its daemons. */
 export interface SidecarRequest<PidMode> {
@@ -105,13 +105,6 @@ function windowsProblems(os: unknown, target: Target, sidecars: readonly Sidecar
   return sidecars.map(({ daemon }) => gapProblem(daemon, target, "", why));
 }
 
-function sharedRoleFindings(target: Target, { daemon, settings }: Sidecar): Finding[] {
-  if (settings.statements.length === 0) return [];
-  const actions = [...new Set(settings.statements.flatMap((statement) => statement.actions))].join(", ");
-  const message = `join the task role of ${targetLabel(target)}, so they apply to the application too: ${actions}. Keep them narrow, and waive this to accept it.`;
-  return [findingOf(ECS_CLUSTER_RULES.sidecarSharesRole, daemonPath(daemon, "statements"), message)];
-}
-
 /** Checks that the daemons can do their job in the task, and adds them to it. */
 export function addSidecars<PidMode>(scope: Scope, request: SidecarRequest<PidMode>): TaskWithSidecars<PidMode> {
   const { target, cluster, containers, containersPath = "containers", service, os } = request;
@@ -131,7 +124,7 @@ export function addSidecars<PidMode>(scope: Scope, request: SidecarRequest<PidMo
       ];
     });
   }
-  scope.report(chosen.flatMap((sidecar) => sharedRoleFindings(target, sidecar)));
+  scope.report(chosen.flatMap((sidecar) => run([sidecarSharesRole], { ...sidecar, target })));
 
   const repositories: aws.ecr.Repository[] = [];
   const values = { cluster: cluster?.name, region: regionOf(scope), service };

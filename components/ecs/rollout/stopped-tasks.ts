@@ -1,10 +1,11 @@
 // Why tasks stopped. The Pulumi provider cannot read tasks or logs, so this uses the ambient credentials.
+
 import type { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
 import type { Container, ContainerDefinition, ECS, Task } from "@aws-sdk/client-ecs";
 import type { STS } from "@aws-sdk/client-sts";
 
 /** The calls that diagnostics make. */
-export interface DiagnosticClients {
+export interface AwsClients {
   sts(region: string): Pick<STS, "getCallerIdentity">;
   ecs(region: string): Pick<ECS, "listTasks" | "describeTasks" | "describeTaskDefinition">;
   logs(region: string): Pick<CloudWatchLogs, "getLogEvents">;
@@ -33,7 +34,7 @@ const settings = (region: string): object => ({
 });
 
 /** Loaded only when a rollout has failed. */
-const AMBIENT: DiagnosticClients = {
+const AMBIENT: AwsClients = {
   sts: (region) => new (require("@aws-sdk/client-sts").STS)(settings(region)),
   ecs: (region) => new (require("@aws-sdk/client-ecs").ECS)(settings(region)),
   logs: (region) => new (require("@aws-sdk/client-cloudwatch-logs").CloudWatchLogs)(settings(region)),
@@ -44,7 +45,7 @@ const idOf = (task: Task): string => task.taskArn?.split("/").pop() ?? "";
 const stoppedTime = (task: Task): number => (task.stoppedAt ?? task.stoppingAt ?? task.createdAt)?.getTime() ?? 0;
 
 /** The stopped tasks of the failed revision, newest first. */
-async function stoppedTasks(ecs: ReturnType<DiagnosticClients["ecs"]>, rollout: FailedRollout): Promise<Task[]> {
+async function stoppedTasks(ecs: ReturnType<AwsClients["ecs"]>, rollout: FailedRollout): Promise<Task[]> {
   const { clusterArn: cluster, serviceName, taskDefinitionArn } = rollout;
   const tasks: Task[] = [];
   let nextToken: string | undefined;
@@ -85,7 +86,7 @@ function groupByFailure(tasks: readonly Task[]): [Task, ...Task[]][] {
 }
 
 async function lastLogLines(
-  clients: DiagnosticClients,
+  clients: AwsClients,
   region: string,
   task: Task,
   { name, runtimeId }: Container,
@@ -117,11 +118,7 @@ async function lastLogLines(
   return lines;
 }
 
-async function describeStoppedTasks(
-  clients: DiagnosticClients,
-  region: string,
-  rollout: FailedRollout,
-): Promise<string[]> {
+async function describeStoppedTasks(clients: AwsClients, region: string, rollout: FailedRollout): Promise<string[]> {
   const ecs = clients.ecs(region);
   const groups = groupByFailure(await stoppedTasks(ecs, rollout));
   if (groups.length === 0) return ["ECS lists no stopped task of this revision. It keeps them for about an hour."];
@@ -158,7 +155,7 @@ async function describeStoppedTasks(
 }
 
 /** Lines that say why the revision's tasks stopped, or why that could not be found out. It never throws. */
-export async function diagnose(rollout: FailedRollout, clients: DiagnosticClients = AMBIENT): Promise<string[]> {
+export async function explainStoppedTasks(rollout: FailedRollout, clients: AwsClients = AMBIENT): Promise<string[]> {
   const [, partition, , region = "", account] = rollout.taskDefinitionArn.split(":");
   const notFetched = "Stop reasons and logs were not fetched";
   try {

@@ -1,11 +1,13 @@
 // What a daemon's form is as an ECS container, on a host or beside a Fargate task.
+
 import type { Input } from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
 import type { Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { daemonPath, gapProblem } from "../../daemon/placement";
-import type { EcsContainerDefinition } from "../task/container";
+import { compact } from "../values";
+import type { EcsContainerDefinition } from "./container";
 import { fileFault, fileMounts, fileWriter, type MountPoint } from "./files";
 
 /** ECS places no container that states no memory, and an agent that is not counted starves the application. */
@@ -58,11 +60,6 @@ export function containerProblems(
 }
 
 const unlessEmpty = <T extends object>(value: T): T | undefined => (Object.keys(value).length > 0 ? value : undefined);
-
-/** `value` without the fields that are `undefined`. */
-export function compact<T extends object>(value: T): T {
-  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T;
-}
 
 /** The daemon's container, then the one that writes its files, if any. Its image must be a reference by now. */
 export function daemonContainers(

@@ -1,4 +1,5 @@
 // ECS cannot mount a file's text, so a short-lived container writes each file into a volume that the daemon mounts.
+
 import { posix } from "node:path";
 import type { Input } from "@pulumi/pulumi";
 

@@ -1,4 +1,8 @@
+// Names for the ECS resources that take no `namePrefix`, where Pulumi's auto-naming would give one that AWS refuses.
+
+import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
+import { autoName } from "../core/names";
 
 const cleaned = (name: string): string => name.replace(/[^\w-]/g, "-").slice(0, 120);
 
@@ -14,4 +18,15 @@ export function capacityProviderNaming(
 ): { name?: pulumi.Output<string> } {
   if (cleaned(childName) === childName && !/^(aws|ecs|fargate)/i.test(childName)) return {};
   return { name: group.apply((name) => `pool-${name.replace(/[^\w-]/g, "-").slice(-250)}`) };
+}
+
+/**
+ * A name for a resource that has no `namePrefix`, where auto-naming cannot use `childName`. The digest keeps apart
+ * names that are cleaned to the same text, and stacks that share a cluster.
+ */
+export function fallbackName(childName: string): string | undefined {
+  const { namePrefix } = autoName(childName, 255);
+  if (namePrefix === undefined) return undefined;
+  const identity = JSON.stringify([pulumi.getProject(), pulumi.getStack(), childName]);
+  return `${namePrefix}-${createHash("sha256").update(identity).digest("hex").slice(0, 8)}`;
 }

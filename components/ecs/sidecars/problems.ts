@@ -1,91 +1,52 @@
-// What sidecars change in the application's containers, and where the two cannot share a task.
-import * as pulumi from "@pulumi/pulumi";
+// Why a daemon cannot run in a Fargate task: by its own settings, or because it clashes with another container.
+
+import { mapLeaves } from "../../base/merge";
 import { type Problem, pathTo } from "../../base/problem";
-import { isDeferred, isPlainObject, isUnknown } from "../../base/unknown";
-import { deferredIn } from "../../core/settle";
-import { normalPath } from "../../daemon/binds";
+import { isPlainObject, isUnknown } from "../../base/unknown";
 import type { Target } from "../../daemon/coverage";
 import { gapProblem } from "../../daemon/placement";
-import { RETRY_LIMIT } from "../../daemon/presets/aws";
-import { portClaims, sharedPort } from "../cluster/needs";
-import type { EcsContainerDefinition } from "../task/container";
-import { compact, containerNameOf } from "./container";
-import { entriesOf, isRouter, mountPointsOf, type Sidecar, sidecarContainers } from "./sidecar";
+import type { EcsContainerDefinition } from "../container/container";
+import { containerProblems } from "../container/daemon";
+import { portClaims, sharedPort } from "../placement/needs";
+import { WITHHELD } from "../placement/ref";
+import { entriesOf, isAt, isRouter, mountPointsOf, type Sidecar, sidecarContainers } from "./containers";
 
 type Container = EcsContainerDefinition;
-type Named = { name?: unknown };
 
 /** FireLens has the router listen here, whether or not its form lists the port. */
 const FORWARD_PORT = { first: 24224, last: 24224, protocol: "tcp" };
 
 const listIn = <T>(list: readonly T[] | undefined): readonly T[] => (Array.isArray(list) ? list : []);
 
-/** `own`, then those of `more` whose names neither it nor `shadowing` has. */
-function extended<T extends Named>(own: readonly T[] = [], more: readonly T[], shadowing: readonly Named[] = []): T[] {
-  const join = (list: readonly T[], others: readonly Named[]): T[] => [
-    ...list,
-    ...more.filter(({ name }) => ![...list, ...others].some((entry) => entry.name === name)),
-  ];
-  const names = [own, shadowing].map((list) => (isDeferred(list) ? list : list.map((entry) => entry.name)));
-  if (deferredIn(names).length === 0) return join(own, shadowing);
-  return pulumi.output<object>([own, shadowing]).apply((lists) => join(...(lists as [T[], Named[]]))) as unknown as T[];
-}
+/** Where FireLens puts the configuration that it writes for the router. */
+const FIRELENS_DIRECTORIES = ["/fluent-bit/etc", "/fluentd/etc"];
 
-/** The option that names a FireLens output's plugin, as Fluent Bit or Fluentd spells it. */
-function pluginOf(options: object): unknown {
-  return Object.entries(options).find(([key]) => /^(name|@type)$/i.test(key))?.[1];
-}
-
-/** A daemon that extends the preset may have set this under another spelling, which Fluent Bit reads as the same. */
-function withOneRetryLimit(options: [string, pulumi.Input<string>][]): [string, pulumi.Input<string>][] {
-  const isRespelt = options.some(([key]) => /^retry_limit$/i.test(key) && !Object.hasOwn(RETRY_LIMIT, key));
-  return isRespelt ? options.filter(([key]) => !Object.hasOwn(RETRY_LIMIT, key)) : options;
-}
-
-function routedLogs({ logConfiguration: own }: Container, { settings }: Sidecar): Container["logConfiguration"] {
-  const ownOptions = own?.options ?? {};
-  const options = Object.fromEntries(withOneRetryLimit(entriesOf(settings.firelens?.options)));
-  const namesAnother = pluginOf(ownOptions) !== undefined && pluginOf(ownOptions) !== pluginOf(options);
-  // Options of one output, its API key above all, must not reach another.
-  if (own && (namesAnother || isDeferred(ownOptions) || isDeferred(own.secretOptions))) return own;
-  const ownNames = [...Object.keys(ownOptions), ...(own?.secretOptions ?? []).map(({ name }) => name)];
-  const isFree = ([key]: [string, unknown]): boolean =>
-    !ownNames.some((name) => typeof name === "string" && name.toLowerCase() === key.toLowerCase());
-  const merged = { ...Object.fromEntries(Object.entries(options).filter(isFree)), ...ownOptions };
-  const secretOptions = [
-    ...(own?.secretOptions ?? []),
-    ...entriesOf(settings.firelens?.secretOptions)
-      .filter(isFree)
-      .map(([name, valueFrom]) => ({ name, valueFrom })),
-  ];
-  return compact({
-    logDriver: own?.logDriver ?? "awsfirelens",
-    options: Object.keys(merged).length > 0 ? merged : undefined,
-    secretOptions: secretOptions.length > 0 ? secretOptions : undefined,
-  });
-}
-
-/** An application's container that starts after `sidecar`, with its variables and mounts, logging to it if it routes. */
-export function besideSidecar(container: Container, sidecar: Sidecar): Container {
+/** What a Fargate task cannot express of one daemon's form. */
+export function sidecarProblems(sidecar: Sidecar, target: Target): Problem[] {
   const { daemon, settings } = sidecar;
-  const containerName = containerNameOf(daemon);
-  const variables = entriesOf(settings.application?.environment).map(([name, value]) => ({ name, value }));
-  const mounts = mountPointsOf(settings.application?.mounts).filter(
-    (mount) => !container.mountPoints?.some((own) => isAt(own.containerPath, mount.containerPath)),
-  );
-  const waitsAlready = container.dependsOn?.some((dependency) => dependency.containerName === containerName);
-  const condition = settings.waitUntil === "healthy" ? "HEALTHY" : "START";
-  return {
-    ...container,
-    ...(!waitsAlready && { dependsOn: [...(container.dependsOn ?? []), { containerName, condition }] }),
-    ...(variables.length > 0 && { environment: extended(container.environment, variables, container.secrets) }),
-    ...(mounts.length > 0 && { mountPoints: [...(container.mountPoints ?? []), ...mounts] }),
-    ...(isRouter(sidecar) && { logConfiguration: routedLogs(container, sidecar) }),
-  };
-}
+  const reserved = isRouter(sidecar) ? FIRELENS_DIRECTORIES : [];
+  const problems = containerProblems(daemon, target, settings, mountPointsOf(settings.mounts), reserved);
+  const add = (field: string, why: string): void => void problems.push(gapProblem(daemon, target, field, why));
 
-function isAt(path: unknown, wanted: string): boolean {
-  return typeof path === "string" && normalPath(path) === wanted;
+  const added = settings.capabilities.add.filter((capability) => capability !== "SYS_PTRACE");
+  if (added.length > 0) add("capabilities.add", `only SYS_PTRACE can be added. Remove ${added.join(", ")}.`);
+  if (settings.waitUntil === "healthy" && !settings.healthCheck) {
+    add("on.ecsFargate.waitUntil", 'nothing tells when it is "healthy". Give it a healthCheck.');
+  }
+  if (settings.firelens && !isRouter(sidecar)) {
+    add("on.ecsFargate.firelens", 'only a log router reads this. Give the daemon collects: "logs", or remove it.');
+  }
+  for (const [name] of entriesOf(settings.firelens?.secretOptions)) {
+    if (!Object.hasOwn(settings.firelens?.options ?? {}, name)) continue;
+    add(pathTo("on.ecsFargate.firelens.secretOptions", name), "the same name is in options. Unset one with null.");
+  }
+  mapLeaves(settings, (leaf, path) => {
+    if (leaf !== WITHHELD || (path[0] === "secrets" && path[2] === "value")) return;
+    const why =
+      "the value is a secret Output, which a cluster's ref leaves out. Pass it by ARN, or without the secret mark.";
+    add(pathTo("", ...path), why);
+  });
+  return problems;
 }
 
 /** The task that sidecars join. */

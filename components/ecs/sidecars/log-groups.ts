@@ -1,4 +1,5 @@
 // What a task's sidecars need for the log groups that they write, read from its containers after the user's overrides.
+
 import type { Input } from "@pulumi/pulumi";
 import { isDeferred } from "../../base/unknown";
 import { derive } from "../../core/derive";
@@ -8,9 +9,9 @@ import { fillReferences } from "../../daemon/references";
 import type { PolicyStatement } from "../../daemon/statements";
 import { type Destinations, destinationsOf, flatMapped, type Variables } from "../../logs/destinations";
 import { hasRetention } from "../../logs/retention";
-import type { EcsContainerDefinition } from "../task/container";
-import { containerNameOf } from "./container";
-import { isRouter, type Sidecar } from "./sidecar";
+import type { EcsContainerDefinition } from "../container/container";
+import { containerNameOf } from "../container/daemon";
+import { isRouter, type Sidecar } from "./containers";
 
 type Container = EcsContainerDefinition;
 type Variable = { name?: Input<string>; value?: Input<string> };

@@ -1,2 +1,0 @@
-export type { DaemonDeployment, ExistingEcsHosts, ManagedDaemonArgs, ManagedDaemonTransform } from "./args";
-export { ManagedDaemon } from "./managed-daemon";

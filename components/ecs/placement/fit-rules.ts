@@ -1,0 +1,169 @@
+// Whether tasks and daemons fit their hosts. ECS accepts a task that no host can hold, and leaves it pending for ever.
+
+import { pathTo } from "../../base/problem";
+import { error, type Rule, run, warning } from "../../base/rule";
+import type { InstanceHardware } from "../../core/pools/hardware";
+import type { Scope } from "../../core/scope";
+import type { Daemon } from "../../daemon/define";
+import { daemonPath, placeDaemon } from "../../daemon/placement";
+import { hostTask } from "../container/host-task";
+import { poolTarget } from "./compute";
+import type { ClusterDescription, PoolDescription } from "./description";
+import { logsBypassDaemon } from "./host-rules";
+import { needOf, type PlacedTask, sharedPort, type TaskNeed } from "./needs";
+
+// A host registers less than its nominal memory, by an amount that AWS does not publish. These are its bounds.
+const LEAST_KEPT = 0.02;
+const MOST_KEPT = 0.08;
+
+/** What fit depends on in a cluster. */
+export type ClusterHosts = Pick<ClusterDescription, "label" | "daemons"> & {
+  pools: Readonly<Record<string, Pick<PoolDescription, "hardware" | "reservedMemory">>>;
+};
+
+interface Pool {
+  name: string;
+  hardware: readonly InstanceHardware[];
+  reservedMemory: number;
+  daemons: (TaskNeed & { daemon: Daemon })[];
+}
+
+function poolsOf({ label, daemons, pools }: ClusterHosts, only?: string): Pool[] {
+  return Object.entries(pools)
+    .filter(([name]) => only === undefined || name === only)
+    .map(([name, { hardware, reservedMemory }]) => ({
+      name,
+      hardware: Array.isArray(hardware) ? hardware : [],
+      reservedMemory,
+      daemons: daemons.flatMap((daemon) => {
+        const placement = placeDaemon(daemon, poolTarget(label, name));
+        return placement.outcome === "run" ? [{ ...needOf(hostTask(daemon, placement.settings)), daemon }] : [];
+      }),
+    }));
+}
+
+const taken = (pool: Pool, what: "cpu" | "memory"): number => pool.daemons.reduce((sum, need) => sum + need[what], 0);
+
+/** Why `type` cannot hold `need` beside the pool's daemons, if the system keeps the share `kept` of its memory. */
+function shortfall(need: TaskNeed, type: InstanceHardware, pool: Pool, kept: number): string | undefined {
+  const system = Math.ceil(type.memory * kept) + pool.reservedMemory;
+  const cpu = type.cpu - taken(pool, "cpu");
+  const memory = type.memory - system - taken(pool, "memory");
+  const reasons = [
+    need.architecture && need.architecture !== type.architecture && `is ${type.architecture}`,
+    need.gpus > type.gpus && `has ${type.gpus} GPUs`,
+    need.cpu > cpu && `has ${cpu} CPU units free (${type.cpu}, less ${taken(pool, "cpu")} for daemons)`,
+    need.memory > memory &&
+      `has ${memory} MiB free (${type.memory}, less ${system} for the system and ${taken(pool, "memory")} for daemons)`,
+  ].filter(Boolean);
+  return reasons.length > 0 ? `${type.instanceType} ${reasons.join(" and ")}` : undefined;
+}
+
+function describeNeed({ cpu, memory, gpus, architecture }: TaskNeed): string {
+  return [`${cpu} CPU units`, `${memory} MiB`, gpus > 0 && `${gpus} GPUs`, architecture].filter(Boolean).join(", ");
+}
+
+function portHolder(need: TaskNeed, daemons: Pool["daemons"]): string | undefined {
+  for (const { daemon, hostPorts } of daemons) {
+    const port = sharedPort(need.hostPorts, hostPorts);
+    if (port) return `the host port ${port} is held by the daemon "${daemon.name}"`;
+  }
+  return undefined;
+}
+
+/** The pools to check, and a task that may run in any of them. Without a task, it is their daemons that must fit. */
+interface Fit {
+  pools: readonly Pool[];
+  task?: { need: TaskNeed; where: string };
+}
+
+/** Why each instance type that cannot hold `need` cannot, and whether that is all of them. */
+function shortfalls(need: TaskNeed, pools: readonly Pool[], kept: number): { reasons: string[]; isAll: boolean } {
+  if (pools.some((pool) => pool.hardware.length === 0)) return { reasons: [], isAll: false };
+  const all = pools.flatMap((pool) => pool.hardware.map((type) => shortfall(need, type, pool, kept)));
+  return { reasons: all.flatMap((reason) => reason ?? []), isAll: all.every(Boolean) };
+}
+
+export const FIT_RULES: readonly Rule<Fit>[] = [
+  error(
+    "task-fits-pool",
+    "Some instance type of a pool has the CPU, memory, GPUs and architecture for a task, beside the daemons.",
+    "ECS guide, task-placement and memory-management",
+    ({ pools, task }, report) => {
+      if (task === undefined) return;
+      const { reasons, isAll } = shortfalls(task.need, pools, LEAST_KEPT);
+      const message = `the task needs ${describeNeed(task.need)}, which no host of ${task.where} can hold: ${reasons.join("; ")}. Change the task, or run it on other instance types.`;
+      if (isAll) report("runOn", message);
+    },
+  ),
+  warning(
+    "task-fits-every-type",
+    "Every instance type of a pool can hold a task, with room for the memory that the system keeps.",
+    "ECS guide, cluster-auto-scaling and memory-management",
+    ({ pools, task }, report) => {
+      if (task === undefined || shortfalls(task.need, pools, LEAST_KEPT).isAll) return;
+      const { reasons, isAll } = shortfalls(task.need, pools, MOST_KEPT);
+      // Across pools, ECS simply picks a host that fits.
+      if (reasons.length === 0 || (pools.length > 1 && !isAll)) return;
+      const message = `the task needs ${describeNeed(task.need)}, and ${task.where} may not scale out for it: ${reasons.join("; ")}. Shrink the task, or use only larger types.`;
+      report("runOn", message);
+    },
+  ),
+  error(
+    "daemons-fit-pool",
+    "Every instance type of a pool can hold all of the pool's daemons together.",
+    "aws/containers-roadmap#428",
+    ({ pools, task }, report) => {
+      for (const pool of task ? [] : pools) {
+        const need: TaskNeed = { cpu: taken(pool, "cpu"), memory: taken(pool, "memory"), gpus: 0, hostPorts: [] };
+        const { reasons } = shortfalls(need, [{ ...pool, daemons: [] }], LEAST_KEPT);
+        const names = pool.daemons.map(({ daemon }) => daemon.name).join(", ");
+        const message = `its daemons (${names}) need ${describeNeed(need)}, but ${reasons.join("; ")}. Shrink them in this pool, or use larger types.`;
+        if (reasons.length > 0) report(pathTo("pools", pool.name), message);
+      }
+    },
+  ),
+  error(
+    "daemon-host-port",
+    "No other daemon or task of a pool asks for a host port that a daemon holds on every host.",
+    "ECS API, PortMapping.hostPort",
+    ({ pools, task }, report) => {
+      if (task) {
+        const holders = pools.map(({ daemons }) => portHolder(task.need, daemons));
+        const message = `${holders[0]} on every host of ${task.where}. Use another port, or the network mode "awsvpc".`;
+        if (holders.every(Boolean)) report("containers", message);
+        return;
+      }
+      for (const { name, daemons } of pools) {
+        for (const [index, own] of daemons.entries()) {
+          const holder = portHolder(own, daemons.slice(0, index));
+          const message = `in the pool "${name}", ${holder}. Give one of the two another port.`;
+          if (holder) report(daemonPath(own.daemon, "ports"), message);
+        }
+      }
+    },
+  ),
+];
+
+const sizesOf = ({ pools }: ClusterHosts): ClusterHosts["pools"] =>
+  Object.fromEntries(
+    Object.entries(pools).map(([name, { hardware, reservedMemory }]) => [name, { hardware, reservedMemory }]),
+  );
+
+/** Checks that `task` fits `pool`, or with none given some pool, before any later child is made. */
+export function checkFit(scope: Scope, cluster: ClusterHosts, pool: string | undefined, task: PlacedTask): void {
+  const where = pool === undefined ? `the cluster "${cluster.label}"` : `the pool "${pool}"`;
+  scope.check({ sizes: sizesOf(cluster), task }, ({ sizes, task }) => {
+    const pools = poolsOf({ ...cluster, pools: sizes }, pool);
+    if (pools.length === 0) return [];
+    return [
+      ...run(FIT_RULES, { pools, task: { need: needOf(task), where } }),
+      ...run([logsBypassDaemon], { daemons: cluster.daemons, pools: pools.map(({ name }) => name), task }),
+    ];
+  });
+}
+
+/** Checks that the cluster's daemons fit its hosts, before any later child is made. */
+export function checkDaemonFit(scope: Scope, cluster: ClusterHosts): void {
+  scope.check(sizesOf(cluster), (pools) => run(FIT_RULES, { pools: poolsOf({ ...cluster, pools }) }));
+}
