@@ -17,9 +17,15 @@ const ORDER: Record<string, readonly string[]> = {
     ...["service", "schedule", "daemon", "cluster", "index"],
   ],
 
-  // "components/kubernetes": [],
+  "components/kubernetes": [
+    ...["values", "names", "rules", "cluster", "args", "waiting", "objects"],
+    ...["pod", "nodes", "fargate", "node-container", "sidecar-injector", "index"],
+  ],
 
-  // "components/eks": [],
+  "components/eks": [
+    ...["args", "context", "subnets", "control-plane", "identity", "pools", "fargate", "addons", "manifests"],
+    ...["compute", "daemon-rules", "other-nodes", "plan", "daemons", "cluster", "index"],
+  ],
 };
 
 /** These load nothing from Pulumi, directly or through other files. So do the components' rules. */

@@ -11,7 +11,7 @@ import { CONTAINER_FIELDS, type EcsContainer } from "../ecs/container/container"
 import type { EcsServiceArgs } from "../ecs/service/args";
 import { ecsServiceShape } from "../ecs/service/args";
 import { type EksClusterArgs, eksClusterShape } from "../eks/args";
-import { type EksFargateSelector, eksFargateProfileShape } from "../eks/fargate/args";
+import { type EksFargateSelector, eksFargateProfileShape } from "../eks/args/fargate";
 import { type VpcPlacement, vpcPlacementShape } from "../network/placement";
 
 /** Which of a network's subnets to use. `all` and `any` mean both kinds; the others mean every subnet of one kind. */

@@ -1,59 +1,30 @@
 import type * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { pathTo } from "../base/problem";
 import { Component } from "../core/component";
 import { regionOf } from "../core/lookups";
-import type { Scope } from "../core/scope";
 import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import type { Daemon } from "../daemon/define";
 import type { NodeContainer } from "../kubernetes/node-container";
 import type { SidecarInjector } from "../kubernetes/sidecar-injector";
-import type { EksAddon } from "./addons/addon";
-import type { EksAddons } from "./addons/args";
+import { AddonInstaller, type EksAddon } from "./addons/addon";
 import { type EksClusterArgs, type EksKubeconfigArgs, eksClusterShape } from "./args";
-import { createCompute, createNodeAddons } from "./compute";
-import { checkAccess, createAccess, planAccess } from "./control-plane/access";
+import type { EksAddons } from "./args/addons";
+import type { ServiceAccountRoleArgs } from "./args/identity";
+import { byKind, createCompute } from "./compute";
+import type { ClusterContext } from "./context";
+import { createAccess } from "./control-plane/access";
 import { createControlPlane } from "./control-plane/control-plane";
-import { createProvider, kubeconfigOf } from "./control-plane/kubeconfig";
+import { AS_KUBECTL_APPLIES, createProvider, kubeconfigOf } from "./control-plane/kubeconfig";
+import { checkAccess } from "./control-plane/rules";
 import { createDaemons, publishArchives } from "./daemons";
-import { checkRouterDaemon } from "./fargate/logs";
-import { checkProfiles, runsOnFargate } from "./fargate/plan";
-import type { ServiceAccountRoleArgs } from "./identity/args";
+import { runsOnFargate } from "./fargate/plan";
 import { Identities } from "./identity/identities";
-import { type IdentityHost, ServiceAccountRole } from "./identity/service-account-role";
+import { type IdentityContext, ServiceAccountRole } from "./identity/service-account-role";
 import { ManifestQueue } from "./manifests/apply";
-import { type ClusterPlan, checkPlan, planCluster } from "./plan";
-import { type EksPool, lookUpPool } from "./pools/pool";
-import type { Site } from "./site";
-import { checkClusterZones, checkPrivateSubnets, createSubnetTags } from "./subnets";
-
-/**
- * For the cluster's own provider: an object that exists is taken over, and a changed ConfigMap or Secret is not deleted
- * first. Users' provider has neither, since with the first a renamed resource would delete its object.
- */
-const AS_KUBECTL_APPLIES = { upsertExistingObjects: true, enableConfigMapMutable: true, enableSecretMutable: true };
-
-/** What the methods need of the constructor's work. */
-interface Internals {
-  site: Site;
-  host: IdentityHost;
-  access: pulumi.Resource[];
-}
-
-// Kept off the component, which users export as a stack output.
-const internals = new WeakMap<EksCluster, Internals>();
-const internalsOf = (cluster: EksCluster): Internals => internals.get(cluster) as Internals;
-
-function checkFargate(scope: Scope, { network, fargateLogs, tags }: EksClusterArgs, plan: ClusterPlan): void {
-  if (tags) scope.check(tags, (known) => checkProfiles(plan.profiles, known));
-  for (const { path, subnetIds, transform } of plan.profiles) {
-    scope.track(pathTo(path, "transform"), transform);
-    const at = subnetIds ? pathTo(path, "subnetIds") : "network.privateSubnetIds";
-    checkPrivateSubnets(scope, network, at, subnetIds ?? network.privateSubnetIds);
-  }
-  if (plan.logDaemons.router) checkRouterDaemon(scope, plan.logDaemons.router, fargateLogs !== false);
-}
+import { checkPlan, planCluster } from "./plan";
+import type { EksPool } from "./pools/pool";
+import { checkClusterZones, createSubnetTags } from "./subnets/subnets";
 
 /** An EKS cluster with its node pools, Fargate profiles, add-ons, access and daemons. */
 export class EksCluster extends Component implements Covered {
@@ -107,50 +78,64 @@ export class EksCluster extends Component implements Covered {
   readonly sidecarInjectors: Record<string, SidecarInjector>;
   /** The objects of `manifests`, in order. */
   readonly manifests: pulumi.CustomResource[];
+  // Private to JavaScript too, because users export the component as a stack output.
+  readonly #context: ClusterContext;
+  readonly #identity: IdentityContext;
+  readonly #access: readonly pulumi.Resource[];
 
   constructor(name: string, args: EksClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:eks:EksCluster", name, args, eksClusterShape, opts);
     const { scope } = this;
 
+    // Plan, check and look up.
     const plan = planCluster(scope, args);
-    const accessPlan = planAccess(args);
     scope.report(checkPlan(plan, args));
-    scope.check(accessPlan, checkAccess);
+    scope.check(plan.access, checkAccess);
     checkClusterZones(scope, args);
-    checkFargate(scope, args, plan);
-    const checkedPools = plan.pools.map((pool) => lookUpPool(scope, args, pool));
+    const checked = byKind(plan.compute).map(({ kind, plans }) =>
+      kind.lookUp(scope, args, plans, plan.logDaemons.router),
+    );
+    const published = publishArchives(scope, plan, checked, args.transform);
 
-    const published = publishArchives(scope, plan, checkedPools, args.transform);
-    const controlPlane = createControlPlane(scope, args);
-    const { cluster } = controlPlane;
-    const site: Site = { scope, args, transform: args.transform ?? {}, cluster };
-    const subnetTags = createSubnetTags(site);
-    const access = createAccess(site, accessPlan);
-    const kubeconfig = kubeconfigOf(site, args.kubeconfig ?? {}, access.policies);
-    const identities = new Identities(site);
-    const nodeAddons = createNodeAddons(site, plan, identities);
-    // A new access entry takes some seconds to work, and the provider does not retry a refusal. The add-ons fill them.
-    const admitted = [...access.policies, ...Object.values(nodeAddons).map(({ addon }) => addon)];
-    const provider = createProvider(site, "system", { kubeconfig, ...AS_KUBECTL_APPLIES }, admitted);
-    const compute = createCompute(site, plan, checkedPools, identities, nodeAddons, provider);
+    // The control plane, and access to it.
+    const { cluster, ...controlPlane } = createControlPlane(scope, args);
+    const context: ClusterContext = { scope, args, transform: args.transform ?? {}, cluster };
+    const subnetTags = createSubnetTags(context);
+    const access = createAccess(context, plan.access);
+    const kubeconfig = kubeconfigOf(context, args.kubeconfig ?? {}, access.policies);
+    const identities = new Identities(context);
 
-    const manifests = new ManifestQueue(site, plan.manifests.objects, provider);
-    const host: IdentityHost = {
-      clusterName: cluster.name,
+    // The add-ons that nodes need. The provider waits for them too: it does not retry, and access takes seconds to work.
+    const addons = new AddonInstaller(context, identities, plan.addons);
+    const nodeAddons = addons.installForNodes();
+    const provider = createProvider(context, "system", { kubeconfig, ...AS_KUBECTL_APPLIES }, [
+      ...access.policies,
+      ...nodeAddons,
+    ]);
+
+    // Pools and profiles, and then the add-ons that run on them.
+    const { capacity, pools = {}, fargate } = createCompute(context, checked, { nodeAddons, provider });
+    const logRouter = fargate?.logging.config ? [fargate.logging.config] : [];
+    const allAddons = addons.installRest(capacity, logRouter);
+    const usable = [...capacity, ...logRouter, ...allAddons, ...subnetTags];
+
+    // The manifests that daemons may need, the daemons, the other manifests, and last the provider for users.
+    const manifests = new ManifestQueue(context, plan.manifests.objects, provider);
+    const supporting = manifests.applySupporting(usable);
+    this.#identity = {
       identities,
       provider,
+      clusterName: cluster.name,
       mayRunOnFargate: (namespace) => runsOnFargate(plan.profiles, namespace),
       namespace: (namespace) => manifests.namespace(namespace),
     };
-    const usable = [...compute.ready, ...subnetTags];
-    const daemons = createDaemons(site, published, host, [...usable, ...manifests.applySupporting(usable)]);
-    // A pod that is created before its sidecar's policy never gets the sidecar.
-    const injecting = Object.values(daemons.sidecarInjectors).map((injector) => injector.ready ?? injector);
-    const covered = [...usable, ...Object.values(daemons.nodeContainers), ...injecting];
+    const daemons = createDaemons(context, published, this.#identity, [...usable, ...supporting]);
+    const covered = [...usable, ...daemons.ready];
     this.manifests = manifests.applyRest(covered);
-    this.provider = createProvider(site, "", { kubeconfig }, [...access.policies, ...covered, ...this.manifests]);
-    internals.set(this, { site, host, access: access.policies });
+    this.provider = createProvider(context, "", { kubeconfig }, [...access.policies, ...covered, ...this.manifests]);
 
+    this.#context = context;
+    this.#access = access.policies;
     this.name = cluster.name;
     this.arn = cluster.arn;
     this.region = regionOf(scope);
@@ -166,12 +151,12 @@ export class EksCluster extends Component implements Covered {
     this.key = controlPlane.key;
     this.securityGroup = controlPlane.securityGroup;
     this.accessEntries = access.entries;
-    this.pools = compute.pools;
-    this.fargateProfiles = compute.fargate.profiles;
-    this.fargateRole = compute.fargate.role;
-    this.fargateLogGroup = compute.fargate.logging?.logGroup;
-    this.logRouterConfig = compute.fargate.logging?.config;
-    this.addons = compute.addons;
+    this.pools = pools;
+    this.fargateProfiles = fargate?.profiles ?? {};
+    this.fargateRole = fargate?.role;
+    this.fargateLogGroup = fargate?.logging.logGroup;
+    this.logRouterConfig = fargate?.logging.config;
+    this.addons = addons.installed;
     this.nodeContainers = daemons.nodeContainers;
     this.sidecarInjectors = daemons.sidecarInjectors;
     scope.stateCoverage(this);
@@ -186,17 +171,16 @@ export class EksCluster extends Component implements Covered {
   ): ServiceAccountRole {
     const { scope } = this;
     const filled = { ...args, serviceAccount: args.serviceAccount ?? name, tags: { ...scope.tags, ...args.tags } };
-    return new ServiceAccountRole(scope.childName(name), filled, internalsOf(this).host, scope.options(opts));
+    return new ServiceAccountRole(scope.childName(name), filled, this.#identity, scope.options(opts));
   }
 
   /** A secret kubeconfig for another profile or role, such as a viewer's. It grants nothing: see `access`. */
   kubeconfigFor(credentials: EksKubeconfigArgs): pulumi.Output<string> {
-    const { site, access } = internalsOf(this);
-    return kubeconfigOf(site, credentials, access);
+    return kubeconfigOf(this.#context, credentials, this.#access);
   }
 
   /** The IAM identity provider of IRSA, for roles of your own. It is made when it is first needed. */
   oidcProvider(): aws.iam.OpenIdConnectProvider {
-    return internalsOf(this).host.identities.openId();
+    return this.#identity.identities.openId();
   }
 }

@@ -1,88 +1,138 @@
-import type * as aws from "@pulumi/aws";
+// The kinds of compute that a cluster can have. Whatever depends on the kind is a field of the table here, so a new
+// member of `Compute` does not compile until it has answered each of them.
 import type * as pulumi from "@pulumi/pulumi";
-import { createAddon, type EksAddon } from "./addons/addon";
-import type { EksAddons } from "./addons/args";
-import { createFargateLogging, type FargateLogging } from "./fargate/logs";
-import { createPodExecutionRole, createProfiles } from "./fargate/profiles";
-import type { Identities } from "./identity/identities";
-import { checkKeptByCompute } from "./kept-subnets";
-import type { ClusterPlan } from "./plan";
-import { type CheckedPool, createPool, type EksPool } from "./pools/pool";
-import { checkPoolSize } from "./pools/size";
-import type { Site } from "./site";
+import type { Diagnostics } from "../base/rule";
+import type { Scope } from "../core/scope";
+import type { Target } from "../daemon/coverage";
+import type { KubernetesPool } from "../kubernetes/cluster";
+import { type AddonPlan, BASIC_ADDONS } from "./addons/plan";
+import type { EksClusterArgs } from "./args";
+import type { EksAddons } from "./args/addons";
+import type { ClusterContext } from "./context";
+import { checkProfiles, type ProfilePlan } from "./fargate/plan";
+import { checkExistingProfiles, createFargate, type Fargate, lookUpProfiles } from "./fargate/profiles";
+import type { RouterDaemon } from "./fargate/router-daemon";
+import { checkPool, type PoolPlan, schedulesAddon } from "./pools/plan";
+import { checkExistingPool, createPool, type EksPool, lookUpPool } from "./pools/pool";
 
-interface Fargate {
-  profiles: Record<string, aws.eks.FargateProfile>;
-  role?: aws.iam.Role;
-  logging?: FargateLogging;
+/** One pool or one Fargate profile. */
+export type Compute = PoolPlan | ProfilePlan;
+
+/** The processors of a pool's or profile's hosts. */
+export type Hardware = pulumi.Input<{ architecture: string }[]>;
+
+/** What exists before any compute does. */
+interface Prerequisites {
+  /** The add-ons without which a node never becomes ready. */
+  nodeAddons: readonly pulumi.Resource[];
+  provider: pulumi.ProviderResource;
 }
 
-/** What runs a cluster's pods, and the add-ons that they need. */
-export interface Compute {
-  pools: Record<string, EksPool>;
-  fargate: Fargate;
-  addons: Partial<Record<keyof EksAddons, EksAddon>>;
-  /** Once these exist, a pod can start, find names and log. */
-  ready: pulumi.Resource[];
+/** The children of a cluster's compute. */
+interface Children {
+  /** Once these exist, pods can be scheduled. */
+  capacity: pulumi.Resource[];
+  pools?: Record<string, EksPool>;
+  fargate?: Fargate;
 }
 
-function createFargate(site: Site, plan: ClusterPlan, provider: pulumi.ProviderResource): Fargate {
-  if (plan.profiles.length === 0) return { profiles: {} };
-  const logging = createFargateLogging(site, plan.logDaemons.router, provider);
-  const role = createPodExecutionRole(site, logging.statements);
-  return { profiles: createProfiles(site, plan.profiles, role), role: role.role, logging };
+/** All of a cluster's compute of one kind, with its look-ups under way. */
+export interface CheckedCompute {
+  hardware: [Compute, Hardware][];
+  /** `checkExisting` compares the children with what they were made with, which an update cannot always change. */
+  create(context: ClusterContext, prerequisites: Prerequisites): Children & { checkExisting(): void };
 }
 
-/** Installs the add-ons that need no node, and that nodes need. */
-export function createNodeAddons(site: Site, plan: ClusterPlan, identities: Identities): Compute["addons"] {
-  const addons: Compute["addons"] = {};
-  for (const addon of plan.addons.filter(({ deployment }) => deployment === undefined)) {
-    addons[addon.key] = createAddon(site, identities, addon, []);
-    identities.agent = addons.podIdentityAgent?.addon;
-  }
-  return addons;
+interface ComputeKind<Plan> {
+  /** Its name in coverage rows. */
+  target(cluster: string, plan: Plan): Target;
+  /** The nodes that a DaemonSet finds there, or `undefined` if it runs no DaemonSets. */
+  nodes(plan: Plan): KubernetesPool | undefined;
+  /** The add-ons that a cluster with it gets by default. */
+  addons: readonly (keyof EksAddons)[];
+  /** Whether it can run the pods of an add-on's Deployment. */
+  runsAddon(plan: Plan, addon: AddonPlan): boolean;
+  /** Whether it becomes ready only after the cluster has a network plugin. */
+  needsNetworkPlugin: boolean;
+  /** The AWS services that it must reach for a pod to start. */
+  services(cluster: { hasPodIdentity: boolean; hasFargateLogs: boolean }): string[];
+  /** What is wrong with its plain fields. */
+  check(plans: Plan[]): Diagnostics;
+  lookUp(scope: Scope, args: EksClusterArgs, plans: Plan[], router: RouterDaemon | undefined): CheckedCompute;
 }
 
-/**
- * The order is what lets a first deployment end. A node group waits for its nodes to be ready, which takes the
- * networking add-ons; an add-on with a Deployment waits for its pods, which takes a node group or a profile.
- */
+const ECR = ["ecr.api", "ecr.dkr"];
+
+const KINDS: { [Kind in Compute["kind"]]: ComputeKind<Extract<Compute, { kind: Kind }>> } = {
+  "node-group": {
+    target: (cluster, { name }) => ({ kind: "kubernetes", name: `${cluster}/${name}`, pool: name }),
+    nodes: ({ taints, nodeLabels }) => ({ taints, labels: nodeLabels }),
+    addons: [...BASIC_ADDONS, "podIdentityAgent", "ebsCsi"],
+    runsAddon: (pool, { configuration }) => schedulesAddon(pool, configuration),
+    needsNetworkPlugin: true,
+    services: ({ hasPodIdentity }) => [...ECR, "ec2", hasPodIdentity ? "eks-auth" : "sts"],
+    check: (pools) => pools.flatMap(checkPool),
+    lookUp(scope, args, plans) {
+      const pools = plans.map((plan) => lookUpPool(scope, args, plan));
+      return {
+        hardware: pools.map(({ plan, hardware }) => [plan, hardware]),
+        create(context, { nodeAddons }) {
+          const made = pools.map((pool) => ({ plan: pool.plan, children: createPool(context, pool, nodeAddons) }));
+          return {
+            capacity: made.map(({ children }) => children.nodeGroup),
+            pools: Object.fromEntries(made.map(({ plan, children }) => [plan.name, children])),
+            checkExisting() {
+              for (const { plan, children } of made) checkExistingPool(context, plan, children.nodeGroup);
+            },
+          };
+        },
+      };
+    },
+  },
+  fargate: {
+    target: (cluster, { name }) => ({ kind: "eksFargate", name: `${cluster}/${name}` }),
+    nodes: () => undefined,
+    addons: BASIC_ADDONS,
+    runsAddon: (_, addon) => addon.onFargate,
+    needsNetworkPlugin: false,
+    services: ({ hasFargateLogs }) => [...ECR, ...(hasFargateLogs ? ["logs"] : [])],
+    check: (profiles) => checkProfiles(profiles),
+    lookUp(scope, args, plans, router) {
+      lookUpProfiles(scope, args, plans, router);
+      return {
+        hardware: plans.map((plan) => [plan, [{ architecture: "x86_64" }]]),
+        create(context, { provider }) {
+          const fargate = createFargate(context, plans, router, provider);
+          const checkExisting = (): void => checkExistingProfiles(context, plans, fargate);
+          return { capacity: Object.values(fargate.profiles), fargate, checkExisting };
+        },
+      };
+    },
+  },
+};
+
+/** The row of the table for a pool or profile. */
+export const kindOf = (compute: Compute): ComputeKind<Compute> => KINDS[compute.kind];
+
+/** The kinds that a cluster has, each with its pools or profiles. */
+export function byKind(compute: readonly Compute[]): { kind: ComputeKind<Compute>; plans: Compute[] }[] {
+  return Object.entries(KINDS)
+    .map(([name, kind]) => ({ kind, plans: compute.filter((it) => it.kind === name) }))
+    .filter(({ plans }) => plans.length > 0);
+}
+
+/** Makes the pools and the profiles. */
 export function createCompute(
-  site: Site,
-  plan: ClusterPlan,
-  checkedPools: readonly CheckedPool[],
-  identities: Identities,
-  nodeAddons: Compute["addons"],
-  provider: pulumi.ProviderResource,
-): Compute {
-  const addons = { ...nodeAddons };
-  const installed = (): pulumi.Resource[] => Object.values(addons).map(({ addon }) => addon);
-  const pools = checkedPools.map((pool) => [pool, createPool(site, pool, installed())] as const);
-  const fargate = createFargate(site, plan, provider);
-  // Whatever is made after a check waits for it, so these come after all that can be made side by side.
-  for (const [pool, made] of pools) {
-    checkPoolSize(site.scope, pool.path, made.nodeGroup);
-    if (pool.keepsSubnets) checkKeptByCompute(site, pool.path, made.nodeGroup.subnetIds);
-  }
-  for (const { name, path } of plan.profiles.filter(({ keepsSubnets }) => keepsSubnets)) {
-    const { subnetIds } = fargate.profiles[name] as aws.eks.FargateProfile;
-    checkKeptByCompute(
-      site,
-      path,
-      subnetIds.apply((ids) => ids ?? []),
-    );
-  }
-  const capacity = [...pools.map(([, { nodeGroup }]) => nodeGroup), ...Object.values(fargate.profiles)];
-  const routerConfig = fargate.logging?.config ? [fargate.logging.config] : [];
-
-  for (const addon of plan.addons.filter(({ deployment }) => deployment !== undefined)) {
-    const dependsOn = [...installed(), ...capacity, ...(addon.onFargate ? routerConfig : [])];
-    addons[addon.key] = createAddon(site, identities, addon, dependsOn);
-  }
+  context: ClusterContext,
+  checked: readonly CheckedCompute[],
+  prerequisites: Prerequisites,
+): Children {
+  const made = checked.map((kind) => kind.create(context, prerequisites));
+  // A child waits for every earlier check, so checking between two kinds would make the second wait for the first.
+  for (const kind of made) kind.checkExisting();
   return {
-    pools: Object.fromEntries(pools.map(([{ name }, made]) => [name, made])),
-    fargate,
-    addons,
-    ready: [...capacity, ...routerConfig, ...installed()],
+    capacity: made.flatMap(({ capacity }) => capacity),
+    pools: Object.fromEntries(made.flatMap(({ pools = {} }) => Object.entries(pools))),
+    fargate: made.find(({ fargate }) => fargate)?.fargate,
   };
 }

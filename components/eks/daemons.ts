@@ -1,34 +1,33 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { type Finding, findingOf } from "../base/rule";
+import { run } from "../base/rule";
 import { reportIdleDaemons } from "../core/idle-daemons";
 import { regionOf } from "../core/lookups";
 import { formerNames } from "../core/renames";
 import type { Scope } from "../core/scope";
 import { type CoverageRow, runsAnywhere, targetLabel } from "../daemon/coverage";
 import type { Daemon } from "../daemon/define";
-import { daemonPath } from "../daemon/placement";
 import type { BoundIdentity, IdentityRequest, KubernetesConnection } from "../kubernetes/cluster";
 import { NodeContainer } from "../kubernetes/node-container";
-import { KUBERNETES_RULES } from "../kubernetes/rules";
+import { nodesToSelect } from "../kubernetes/nodes/pool-rules";
 import { SidecarInjector } from "../kubernetes/sidecar-injector";
 import { checkArchive, publishDaemon } from "../registry/daemon-images";
 import type { ImageTransform } from "../registry/image";
-import { inEffect } from "./identity/propagation";
-import { type IdentityHost, ServiceAccountRole } from "./identity/service-account-role";
-import { otherNodesTarget, withoutLateService } from "./other-nodes";
-import { type ClusterPlan, injectedProfiles, poolTarget, profileTarget } from "./plan";
-import type { CheckedPool } from "./pools/pool";
-import type { Site } from "./site";
+import { type CheckedCompute, type Compute, kindOf } from "./compute";
+import type { ClusterContext } from "./context";
+import { type IdentityContext, inEffect, ServiceAccountRole } from "./identity/service-account-role";
+import { fillServiceInOutputs, otherNodesTarget } from "./other-nodes";
+import { type ClusterPlan, injectedProfiles } from "./plan";
 
 /** The components that run a cluster's daemons, by daemon, and where each daemon gets to. */
 export interface ClusterDaemons {
   nodeContainers: Record<string, NodeContainer>;
   sidecarInjectors: Record<string, SidecarInjector>;
   coverage: CoverageRow[];
+  /** What workloads wait for. A pod that is created before its sidecar's policy never gets the sidecar. */
+  ready: pulumi.Input<pulumi.Resource>[];
 }
 
-const NO_POOLS = { rule: KUBERNETES_RULES.noNodes.id, reason: "the cluster itself warns where a daemon needs nodes" };
-const FARGATE_HARDWARE = [{ architecture: "x86_64" }];
+const NO_POOLS = { rule: nodesToSelect.id, reason: "the cluster itself warns where a daemon needs nodes" };
 
 /**
  * Pushes each archive once for both nodes and Fargate, and checks it against their processors. Returns the plan with
@@ -37,16 +36,15 @@ const FARGATE_HARDWARE = [{ architecture: "x86_64" }];
 export function publishArchives(
   scope: Scope,
   plan: ClusterPlan,
-  pools: readonly CheckedPool[],
+  compute: readonly CheckedCompute[],
   transform: ImageTransform | undefined,
 ): ClusterPlan {
+  const hardware = new Map(compute.flatMap((kind) => kind.hardware));
+  const placeOf = (it: Compute) => ({ target: kindOf(it).target(scope.name, it), hardware: hardware.get(it) ?? [] });
   const onNodes = plan.otherNodes
     ? [{ target: otherNodesTarget(scope.name), hardware: [] }]
-    : pools.map(({ name, hardware }) => ({ target: poolTarget(scope.name, name), hardware }));
-  const inPods = injectedProfiles(plan).map(({ name }) => ({
-    target: profileTarget(scope.name, name),
-    hardware: FARGATE_HARDWARE,
-  }));
+    : plan.compute.filter((it) => kindOf(it).nodes(it)).map(placeOf);
+  const inPods = injectedProfiles(plan).map(placeOf);
   const published = new Map(
     plan.daemons.map((daemon) => {
       const places = [
@@ -63,51 +61,43 @@ export function publishArchives(
   return { ...plan, onNodes: plan.onNodes.map(withReference), inPods: plan.inPods.map(withReference) };
 }
 
-function bindIdentity({ scope }: Site, host: IdentityHost, request: IdentityRequest): BoundIdentity {
+function bindIdentity({ scope }: ClusterContext, identity: IdentityContext, request: IdentityRequest): BoundIdentity {
   const { name, parent, aliases, ...account } = request;
   const args = { ...account, createServiceAccount: false, tags: scope.tags };
   // A DaemonSet's pods are never on Fargate, whatever their namespace.
-  const bound = new ServiceAccountRole(name, args, { ...host, mayRunOnFargate: () => false }, { parent, aliases });
-  // The pods are annotated with it, so this holds the DaemonSet back.
+  const bound = new ServiceAccountRole(name, args, { ...identity, mayRunOnFargate: () => false }, { parent, aliases });
+  // The role's ARN is an annotation of the pods, so delaying it delays the DaemonSet until the role is in effect.
   const ready = inEffect(bound);
   const roleArn = bound.role.arn.apply((arn) => ready.then(() => arn));
   return { roleArn, annotations: bound.annotations, dependsOn: [bound] };
 }
 
-/** On a cluster with profiles and no pool, the daemons that would run only if something launched nodes. */
-function needingOtherNodes({ otherNodes, profiles }: ClusterPlan, rows: readonly CoverageRow[]): Finding[] {
-  const onFargate = rows.filter(({ via }) => via !== "daemon-set");
-  const message =
-    "reaches no Fargate profile, and there is no pool, so it runs only on nodes that something else launches.";
-  return (otherNodes?.daemons ?? [])
-    .filter((daemon) => profiles.length > 0 && !runsAnywhere(daemon, onFargate))
-    .map((daemon) =>
-      findingOf(KUBERNETES_RULES.noNodes, daemonPath(daemon), `${message} If something does, waive this.`),
-    );
-}
-
 /** Puts each daemon on the pools and in the pods of the profiles, after `dependsOn`. */
 export function createDaemons(
-  site: Site,
+  context: ClusterContext,
   plan: ClusterPlan,
-  host: IdentityHost,
+  identity: IdentityContext,
   dependsOn: readonly pulumi.Resource[],
 ): ClusterDaemons {
-  const { scope, args, transform, cluster } = site;
+  const { scope, args, transform, cluster } = context;
   const { tags } = scope;
   const connection: KubernetesConnection = {
     name: scope.name,
     formerNames: formerNames(scope.resource),
-    provider: host.provider,
+    provider: identity.provider,
     clusterName: cluster.name,
     region: regionOf(scope),
     labelPrefix: args.labelPrefix,
     dependsOn,
   };
+  const pools = plan.compute.flatMap((it) => {
+    const nodes = kindOf(it).nodes(it);
+    return nodes ? [[it.name, nodes] as const] : [];
+  });
   const withNodes = {
     ...connection,
-    pools: Object.fromEntries(plan.pools.map(({ name, taints, nodeLabels }) => [name, { taints, labels: nodeLabels }])),
-    bindIdentity: (request: IdentityRequest) => bindIdentity(site, host, request),
+    pools: Object.fromEntries(pools),
+    bindIdentity: (request: IdentityRequest) => bindIdentity(context, identity, request),
   };
   const withProfiles = {
     ...connection,
@@ -117,7 +107,7 @@ export function createDaemons(
 
   const onNodes = plan.onNodes.map((daemon) => {
     const daemonArgs = {
-      ...(plan.otherNodes ? { daemon: withoutLateService(scope, daemon), waivers: [NO_POOLS] } : { daemon }),
+      ...(plan.otherNodes ? { daemon: fillServiceInOutputs(scope, daemon), waivers: [NO_POOLS] } : { daemon }),
       ...{ clusters: [withNodes], tags, transform: transform.nodeContainers?.[daemon.name] },
     };
     return [daemon.name, new NodeContainer(scope.childName(daemon.name), daemonArgs, scope.options())] as const;
@@ -135,11 +125,16 @@ export function createDaemons(
     scope,
     plan.daemons.filter((daemon) => !runsAnywhere(daemon, rows)),
   );
-  scope.report(needingOtherNodes(plan, rows));
+  if (plan.otherNodes && plan.profiles.length > 0) {
+    const onFargate = rows.filter(({ via }) => via !== "daemon-set");
+    const needNodes = plan.otherNodes.daemons.filter((daemon) => !runsAnywhere(daemon, onFargate));
+    scope.report(needNodes.flatMap((offFargate) => run([nodesToSelect], { offFargate })));
+  }
   const targets = plan.targets.map(targetLabel);
   return {
     nodeContainers: Object.fromEntries(onNodes),
     sidecarInjectors: Object.fromEntries(inPods),
+    ready: [...onNodes.map(([, it]) => it), ...inPods.map(([, it]) => it.ready ?? it)],
     coverage: plan.daemons.flatMap(({ name }) =>
       rows.filter((row) => row.daemon === name && targets.includes(row.target)),
     ),

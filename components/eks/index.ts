@@ -1,5 +1,4 @@
 export type { EksAddon } from "./addons/addon";
-export type { EksAddonArgs, EksAddons, EksAddonTransform } from "./addons/args";
 export type {
   EksAccess,
   EksClusterArgs,
@@ -9,16 +8,17 @@ export type {
   EksKubeconfigArgs,
   EksPrincipals,
 } from "./args";
-export { EksCluster } from "./cluster";
+export type { EksAddonArgs, EksAddons, EksAddonTransform } from "./args/addons";
 export type {
   EksFargateLogs,
   EksFargateProfileArgs,
   EksFargateProfileTransform,
   EksFargateSelector,
-} from "./fargate/args";
-export type { ServiceAccountRoleArgs, ServiceAccountRoleTransform } from "./identity/args";
+} from "./args/fargate";
+export type { ServiceAccountRoleArgs, ServiceAccountRoleTransform } from "./args/identity";
+export type { KubernetesObject, Manifest, ManifestFile } from "./args/manifests";
+export type { EksPoolArgs, EksPoolTransform, EksTaint } from "./args/pools";
+export { EksCluster } from "./cluster";
 export type { IdentityMethod } from "./identity/identities";
 export type { ServiceAccountRole } from "./identity/service-account-role";
-export type { KubernetesObject, Manifest, ManifestFile } from "./manifests/args";
-export type { EksPoolArgs, EksPoolTransform, EksTaint } from "./pools/args";
 export type { EksPool } from "./pools/pool";

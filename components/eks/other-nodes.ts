@@ -1,37 +1,35 @@
-// A cluster without pools may get nodes from something else, so its daemons get their base DaemonSet. It may as well
-// run on Fargate alone, so whatever stands in the way of that DaemonSet leaves it out, with a warning and no error.
+// A cluster without pools may get its nodes from something else, so its daemons get their base DaemonSet. But it may
+// also run on Fargate alone, so a daemon whose DaemonSet would be invalid is left out with a warning, and is no error.
+
 import { existsSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { mapLeaves } from "../base/merge";
 import { describeProblem, type Problem } from "../base/problem";
-import type { Diagnostics } from "../base/rule";
-import { type Finding, findingOf } from "../base/rule";
+import { type Diagnostics, type Finding, run } from "../base/rule";
 import { isDeferred } from "../base/unknown";
 import { applyWaivers, type Waiver } from "../base/waivers";
 import type { Scope } from "../core/scope";
 import { type CoverageRow, coveredRow, skippedRow, type Target } from "../daemon/coverage";
 import type { Daemon } from "../daemon/define";
 import { daemonPath, settingsOn } from "../daemon/placement";
-import { fillReferences, isVerbatim, referencesOf } from "../daemon/references";
-import type { KubernetesCluster } from "../kubernetes/cluster";
-import { serviceAccountNameOf } from "../kubernetes/nodes/account";
-import type { NodePlan, PodSet } from "../kubernetes/nodes/plan";
+import { fillReferences, isVerbatim } from "../daemon/references";
+import { type DaemonSetPlan, type NodeCluster, type NodePlan, serviceAccountNameOf } from "../kubernetes/nodes/plan";
+import { freeHostPorts } from "../kubernetes/nodes/pool-rules";
 import { type Checker, prepareNodes } from "../kubernetes/nodes/prepare";
-import { claimHostPorts } from "../kubernetes/nodes/reach";
-import { BUILT_IN_NAMESPACES, claim } from "../kubernetes/writer";
+import { BUILT_IN_NAMESPACES, Claims } from "../kubernetes/objects";
 import { localPath } from "../provider/project";
 import { isTarImage } from "../registry/image";
-import { EKS_RULES } from "./rules";
+import { NO_SERVICE, runsOnOtherNodes } from "./daemon-rules";
 
 /** What a DaemonSet would find in a cluster without pools. */
 export interface PoollessCluster {
   name: string;
   labelPrefix?: string;
   waivers: readonly Waiver[];
-  /** Whether the deployment may have no route to the Kubernetes API, and needs none so far. */
+  /** Whether the Kubernetes API is private and nothing else uses it, so that the deployment may have no route to it. */
   mayBeOutOfReach: boolean;
   hasPodIdentity: boolean;
-  /** Those that its manifests make before the daemons. */
+  /** The namespaces that its manifests make before the daemons. */
   namespaces: readonly string[];
 }
 
@@ -43,11 +41,9 @@ export interface OtherNodes {
   findings: Finding[];
 }
 
-const SKIP = 'If the cluster is to have no nodes, say so: on: { kubernetes: { skip: "<reason>" } }.';
 const OUT_OF_REACH =
   "The Kubernetes API is private, and nothing else in these arguments needs a route to it. If the deployment has " +
   "one, show that with any entry in manifests.";
-const NO_SERVICE = "none";
 
 /** The nodes of the cluster called `cluster` that are in no pool, as coverage knows them. */
 export function otherNodesTarget(cluster: string): Target {
@@ -55,7 +51,7 @@ export function otherNodesTarget(cluster: string): Target {
 }
 
 /** What would fail only while the DaemonSet's objects are made. */
-function creationProblems(daemon: Daemon, set: PodSet, cluster: PoollessCluster): Problem[] {
+function creationProblems(daemon: Daemon, set: DaemonSetPlan, cluster: PoollessCluster): Problem[] {
   const { image, createNamespace, serviceAccount = {}, statements } = set.settings;
   const isAnnotated =
     Object.keys(serviceAccount.annotations ?? {}).length > 0 || (statements.length > 0 && !cluster.hasPodIdentity);
@@ -80,7 +76,7 @@ function creationProblems(daemon: Daemon, set: PodSet, cluster: PoollessCluster)
 }
 
 /** Takes the names and host ports of a DaemonSet, and says which an earlier daemon has. */
-function clashes(daemon: Daemon, plan: NodePlan, set: PodSet): Diagnostics {
+function clashes(daemon: Daemon, plan: NodePlan, set: DaemonSetPlan, claims: Claims): Diagnostics {
   const hasOwnAccount = set.settings.serviceAccount?.create !== false || set.settings.statements.length > 0;
   const objects = [
     `the DaemonSet "${set.namespace}/${set.name}"`,
@@ -88,15 +84,15 @@ function clashes(daemon: Daemon, plan: NodePlan, set: PodSet): Diagnostics {
   ];
   return [
     ...objects.flatMap((object) => {
-      const other = claim(plan.cluster, object, daemon.name);
+      const other = claims.take(object, daemon.name);
       return other ? [{ path: daemonPath(daemon), message: `daemon "${other}" has ${object} too. Rename one.` }] : [];
     }),
-    ...claimHostPorts(daemon, { ...plan, cluster: { ...plan.cluster, pools: undefined } }),
+    ...run([freeHostPorts], { daemon, plan: { ...plan, cluster: { ...plan.cluster, pools: undefined } }, claims }),
   ];
 }
 
 /** The first error that a `NodeContainer` would meet, as far as plain values show. */
-function firstError(daemon: Daemon, cluster: PoollessCluster, standIn: KubernetesCluster): Problem | undefined {
+function firstError(daemon: Daemon, cluster: PoollessCluster, claims: Claims): Problem | undefined {
   const errorIn = (diagnostics: Diagnostics): Problem | undefined =>
     diagnostics
       .flatMap((diagnostic) => ("severity" in diagnostic ? applyWaivers([diagnostic], cluster.waivers) : [diagnostic]))
@@ -106,25 +102,23 @@ function firstError(daemon: Daemon, cluster: PoollessCluster, standIn: Kubernete
     report: (diagnostics) => void found.push(...diagnostics),
     check: (value, rules) => void found.push(...rules(value)),
   };
-  const [plan] = prepareNodes(collector, daemon, [standIn]) as [NodePlan];
+  const { name, labelPrefix } = cluster;
+  const described: NodeCluster = { name, labelPrefix, region: "region", pools: {}, bindIdentity: true };
+  const plans = prepareNodes(collector, daemon, [described]);
   return (
-    errorIn([...found, ...plan.sets.flatMap((set) => creationProblems(daemon, set, cluster))]) ??
-    errorIn(plan.sets.flatMap((set) => clashes(daemon, plan, set)))
+    errorIn([
+      ...found,
+      ...plans.flatMap(({ sets }) => sets.flatMap((set) => creationProblems(daemon, set, cluster))),
+    ]) ?? errorIn(plans.flatMap((plan) => plan.sets.flatMap((set) => clashes(daemon, plan, set, claims))))
   );
 }
 
 /** Decides which of `daemons` get a DaemonSet, by trying each out before anything is made. */
 export function placeOnOtherNodes(daemons: readonly Daemon[], cluster: PoollessCluster): OtherNodes {
-  const { name, labelPrefix } = cluster;
-  const target = otherNodesTarget(name);
-  const standIn: KubernetesCluster = {
-    ...{ name, labelPrefix, region: "region", pools: {} },
-    // It only tells the claims of this trial from those of real clusters.
-    provider: {} as pulumi.ProviderResource,
-    bindIdentity: () => ({ roleArn: "" }),
-  };
+  const target = otherNodesTarget(cluster.name);
+  const claims = new Claims();
   const obstacleOf = (daemon: Daemon): string | undefined => {
-    const error = firstError(daemon, cluster, standIn);
+    const error = firstError(daemon, cluster, claims);
     if (error) return `Its form for nodes is not valid: ${describeProblem(error)}`;
     return cluster.mayBeOutOfReach ? OUT_OF_REACH : undefined;
   };
@@ -135,21 +129,18 @@ export function placeOnOtherNodes(daemons: readonly Daemon[], cluster: PoollessC
     const reason = skip || (obstacle && "it gets no DaemonSet, as the preview's warning explains");
     placed.rows.push(reason ? skippedRow(daemon, target, reason) : coveredRow(daemon, target, "daemon-set"));
     if (!reason) placed.daemons.push(daemon);
-    if (obstacle === undefined) continue;
-    const message = `gets no DaemonSet, so nodes that something else launches go without it. ${obstacle} ${SKIP}`;
-    placed.findings.push(findingOf(EKS_RULES.noDaemonSet, daemonPath(daemon), message));
+    placed.findings.push(...run([runsOnOtherNodes], { daemon, obstacle }));
   }
   return placed;
 }
 
-/** An `Output` shows `{{longshore.service}}`, which only a sidecar has, too late to leave the DaemonSet out. */
-export function withoutLateService(scope: Scope, daemon: Daemon): Daemon {
-  const message = `{{longshore.service}} has no value on nodes, and becomes "${NO_SERVICE}" there. Override the field in on.kubernetes. ${SKIP}`;
-  scope.check(settingsOn(daemon, otherNodesTarget(scope.name)), (known) =>
-    referencesOf(known)
-      .filter(({ name }) => name === "service")
-      .map(({ path }) => findingOf(EKS_RULES.noDaemonSet, daemonPath(daemon, path), message)),
-  );
+/**
+ * Only a sidecar has a `{{longshore.service}}`. Inside an `Output` it is found too late to leave the DaemonSet out, so
+ * it gets a stand-in value and a warning.
+ */
+export function fillServiceInOutputs(scope: Scope, daemon: Daemon): Daemon {
+  const settings = settingsOn(daemon, otherNodesTarget(scope.name));
+  scope.check(settings, (known) => run([runsOnOtherNodes], { daemon, settings: known }));
   const fill = (value: unknown): unknown =>
     typeof value === "string" ? fillReferences(value, { service: NO_SERVICE }) : value;
   return mapLeaves(daemon, (leaf, path) =>

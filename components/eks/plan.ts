@@ -1,33 +1,40 @@
 import { type Problem, pathTo } from "../base/problem";
-import type { Diagnostics } from "../base/rule";
+import { type Diagnostics, run } from "../base/rule";
 import type { Scope } from "../core/scope";
 import type { Target } from "../daemon/coverage";
 import { type Daemon, defineDaemons } from "../daemon/define";
 import { settingsOn } from "../daemon/placement";
-import { SYSTEM_NAMESPACE } from "../kubernetes/fargate/policy";
+import { SYSTEM_NAMESPACE } from "../kubernetes/names";
+import { layoutOf } from "../network/placement";
 import { projectRoot } from "../provider/project";
-import { type AddonPlan, checkAddons, checkNetworkPlugin, planAddons } from "./addons/plan";
+import { type AddonPlan, BASIC_ADDONS, planAddons } from "./addons/plan";
+import { ADDON_RULES } from "./addons/rules";
 import type { EksClusterArgs } from "./args";
-import { endpointFindings } from "./control-plane/endpoint";
+import { byKind, type Compute, kindOf } from "./compute";
+import { type AccessPlan, planAccess } from "./control-plane/access";
+import { ENDPOINT_RULES } from "./control-plane/rules";
+import { VERSION_RULES } from "./control-plane/version-rules";
 import { ROUTER_CONFIG, ROUTER_NAMESPACE } from "./fargate/logs";
-import { checkProfiles, type ProfilePlan, planProfiles } from "./fargate/plan";
+import { type ProfilePlan, planProfiles } from "./fargate/plan";
 import { placeLogDaemons, type RouterPlacement } from "./fargate/router-daemon";
 import { leadingSupport } from "./manifests/apply";
 import { type ManifestObject, readManifests } from "./manifests/read";
 import { type OtherNodes, otherNodesTarget, placeOnOtherNodes } from "./other-nodes";
-import { checkPool, type PoolPlan, planPools } from "./pools/plan";
-import { checkKubernetesVersion } from "./rules";
-import { missingEndpoints, subnetTagProblems } from "./subnets";
+import { planPools } from "./pools/plan";
+import { routeToAws } from "./subnets/rules";
+import { subnetTagProblems } from "./subnets/subnets";
 
 /** What the arguments of an `EksCluster` come to, before anything is looked up. */
 export interface ClusterPlan {
-  pools: PoolPlan[];
+  access: AccessPlan;
+  /** The pools, and then the profiles. */
+  compute: Compute[];
   profiles: ProfilePlan[];
   addons: AddonPlan[];
   daemons: Daemon[];
   /** The daemons that run on the pools or, without pools, on the nodes that something else launches. */
   onNodes: Daemon[];
-  /** How that came out. Absent if there are pools. */
+  /** What becomes of the daemons on those nodes. Absent if the cluster has nodes of its own. */
   otherNodes?: OtherNodes;
   /** The daemons that are injected into Fargate pods. */
   inPods: Daemon[];
@@ -36,15 +43,7 @@ export interface ClusterPlan {
   manifests: { objects: ManifestObject[]; problems: Problem[] };
 }
 
-/** A pool of the cluster called `cluster`, as coverage knows it. */
-export function poolTarget(cluster: string, pool: string): Target {
-  return { kind: "kubernetes", name: `${cluster}/${pool}`, pool };
-}
-
-/** A Fargate profile of the cluster called `cluster`, as coverage knows it. */
-export function profileTarget(cluster: string, profile: string): Target {
-  return { kind: "eksFargate", name: `${cluster}/${profile}` };
-}
+const hasPodIdentity = ({ addons }: ClusterPlan): boolean => addons.some(({ key }) => key === "podIdentityAgent");
 
 /** Whether the cluster configures EKS's log router. */
 function hasRouterConfig({ profiles, logDaemons }: ClusterPlan, { fargateLogs }: EksClusterArgs): boolean {
@@ -58,12 +57,12 @@ export function injectedProfiles({ profiles }: ClusterPlan): ProfilePlan[] {
 
 function usesKubernetesApi(name: string, plan: ClusterPlan, args: EksClusterArgs): boolean {
   const injects = injectedProfiles(plan).some((profile) =>
-    plan.inPods.some((daemon) => !settingsOn(daemon, profileTarget(name, profile.name)).skip),
+    plan.inPods.some((daemon) => !settingsOn(daemon, kindOf(profile).target(name, profile)).skip),
   );
   return injects || hasRouterConfig(plan, args) || plan.manifests.objects.length > 0;
 }
 
-/** With profiles, there may never be a node. So those nodes are then no target that a daemon must reach. */
+/** For a cluster without nodes of its own. With profiles it may never have any, so they are then not a target. */
 function withOtherNodes({ name, waivers }: Scope, plan: ClusterPlan, args: EksClusterArgs): ClusterPlan {
   const hasProfiles = plan.profiles.length > 0;
   const placed = placeOnOtherNodes(plan.daemons, {
@@ -71,7 +70,7 @@ function withOtherNodes({ name, waivers }: Scope, plan: ClusterPlan, args: EksCl
     waivers,
     labelPrefix: args.labelPrefix,
     mayBeOutOfReach: hasProfiles && !args.endpoint?.publicCidrs?.length && !usesKubernetesApi(name, plan, args),
-    hasPodIdentity: plan.addons.some(({ key }) => key === "podIdentityAgent"),
+    hasPodIdentity: hasPodIdentity(plan),
     namespaces: leadingSupport(plan.manifests.objects)
       .filter(({ object }) => object.kind === "Namespace")
       .map(({ object }) => object.metadata.name),
@@ -87,34 +86,25 @@ function withOtherNodes({ name, waivers }: Scope, plan: ClusterPlan, args: EksCl
 /** Fills in the cluster's defaults, and reads its manifests. */
 export function planCluster(scope: Scope, args: EksClusterArgs): ClusterPlan {
   const { name, subject } = scope;
-  const pools = planPools(args);
   const profiles = planProfiles(args);
+  const compute = [...planPools(args), ...profiles];
+  const defaultAddons = compute.length > 0 ? compute.flatMap((it) => kindOf(it).addons) : BASIC_ADDONS;
   const daemons = defineDaemons(subject, args.daemons);
-  const onFargate = profiles.map((profile) => profileTarget(name, profile.name));
+  const onFargate = profiles.map((profile) => kindOf(profile).target(name, profile));
   const plan = {
-    pools,
+    access: planAccess(args),
+    compute,
     profiles,
-    addons: planAddons(args.addons ?? {}, pools.length > 0, profiles),
+    addons: planAddons(args.addons ?? {}, defaultAddons, profiles),
     daemons,
     onNodes: daemons,
     inPods: profiles.length > 0 ? daemons.filter(({ collects }) => collects !== "logs") : [],
     logDaemons: placeLogDaemons(daemons, onFargate, args.fargateLogs !== false),
-    targets: [...pools.map((pool) => poolTarget(name, pool.name)), ...onFargate],
+    targets: compute.map((it) => kindOf(it).target(name, it)),
     manifests: readManifests(args.manifests ?? [], projectRoot()),
   };
-  return pools.length > 0 ? plan : withOtherNodes(scope, plan, args);
-}
-
-/** The AWS services without which the cluster's own pods could not start. */
-function servicesNeeded({ pools, profiles, addons }: ClusterPlan, { fargateLogs }: EksClusterArgs): string[] {
-  if (pools.length + profiles.length === 0) return [];
-  const hasAgent = addons.some(({ key }) => key === "podIdentityAgent");
-  return [
-    "ecr.api",
-    "ecr.dkr",
-    ...(pools.length > 0 ? ["ec2", hasAgent ? "eks-auth" : "sts"] : []),
-    ...(profiles.length > 0 && fargateLogs !== false ? ["logs"] : []),
-  ];
+  const hasNodes = compute.some((it) => kindOf(it).nodes(it) !== undefined);
+  return hasNodes ? plan : withOtherNodes(scope, plan, args);
 }
 
 function settingsWithoutEffect(plan: ClusterPlan, { fargateLogs, transform = {} }: EksClusterArgs): Problem[] {
@@ -133,7 +123,7 @@ function settingsWithoutEffect(plan: ClusterPlan, { fargateLogs, transform = {} 
   ];
 }
 
-/** Two resources would own the one object, and deleting either would remove it. */
+/** Finds the log router's objects in `manifests`. Two resources would own one object, and either could delete it. */
 function routerInManifests(plan: ClusterPlan, args: EksClusterArgs): Problem[] {
   if (!hasRouterConfig(plan, args)) return [];
   const own = [`Namespace ${ROUTER_NAMESPACE}`, `ConfigMap ${ROUTER_NAMESPACE}/${ROUTER_CONFIG}`];
@@ -148,15 +138,18 @@ function routerInManifests(plan: ClusterPlan, args: EksClusterArgs): Problem[] {
 
 /** All that can be found wrong without a look-up or an `Output`. */
 export function checkPlan(plan: ClusterPlan, args: EksClusterArgs): Diagnostics {
+  const { compute, addons } = plan;
+  const kinds = byKind(compute);
+  const features = { hasPodIdentity: hasPodIdentity(plan), hasFargateLogs: args.fargateLogs !== false };
+  const services = [...new Set(kinds.flatMap(({ kind }) => kind.services(features)))];
+  const canRun = (addon: AddonPlan): boolean => compute.some((it) => kindOf(it).runsAddon(it, addon));
   return [
-    ...checkKubernetesVersion(args.version, "version"),
-    ...endpointFindings(args.endpoint),
-    ...missingEndpoints(args.network, servicesNeeded(plan, args)),
+    ...run(VERSION_RULES, { version: args.version, now: new Date() }),
+    ...run(ENDPOINT_RULES, args.endpoint),
+    ...run([routeToAws], { layout: layoutOf(args.network), services }),
     ...subnetTagProblems(args),
-    ...plan.pools.flatMap(checkPool),
-    ...checkProfiles(plan.profiles),
-    ...checkAddons(plan.addons, plan.pools),
-    ...checkNetworkPlugin(plan.addons, plan.pools),
+    ...kinds.flatMap(({ kind, plans }) => kind.check(plans)),
+    ...run(ADDON_RULES, { addons, canRun, needsNetworkPlugin: kinds.some(({ kind }) => kind.needsNetworkPlugin) }),
     ...plan.logDaemons.problems,
     ...(plan.otherNodes?.findings ?? []),
     ...plan.manifests.problems,

@@ -39,7 +39,7 @@ export interface NodeContainerTransform extends PodInputsTransform {
 
 /** Arguments of `NodeContainer`. `tags` go to the ECR repository of a `{ tar }` image. */
 export interface NodeContainerArgs extends AwsComponentArgs {
-  /** What to run. Its `kubernetes` form applies. Required. */
+  /** What to run. Its settings for `kubernetes` apply. Required. */
   daemon: Daemon;
   /** Where to run it. Adding or removing a cluster changes nothing in the others. Required. */
   clusters: readonly KubernetesCluster[];
@@ -59,7 +59,7 @@ export interface SidecarInjectorTransform extends PodInputsTransform {
 
 /** Arguments of `SidecarInjector`. `tags` go to the ECR repository of a `{ tar }` image. */
 export interface SidecarInjectorArgs extends AwsComponentArgs {
-  /** What to inject. Its `eksFargate` form applies. Required. */
+  /** What to inject. Its settings for `eksFargate` apply. Required. */
   daemon: Daemon;
   /** The cluster, with the profiles whose pods get it. Required. */
   cluster: FargateCluster;

@@ -1,13 +1,31 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { pathTo } from "../base/problem";
+import { type Diagnostics, run } from "../base/rule";
 import { Component } from "../core/component";
 import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import { type Daemon, defineDaemon } from "../daemon/define";
 import { createHostRetention } from "../logs/retention";
 import { type NodeContainerArgs, nodeContainerShape } from "./args";
-import { checkClusters } from "./nodes/checks";
+import type { KubernetesCluster } from "./cluster";
 import { createNodes, type NodeContainerChildren } from "./nodes/create";
+import { freeHostPorts, nodesToSelect } from "./nodes/pool-rules";
 import { prepareNodes } from "./nodes/prepare";
-import { claimHostPorts } from "./nodes/reach";
+import { checkConnection, claimsIn } from "./objects";
+import { checkLabel } from "./rules";
+
+function checkClusters(clusters: readonly KubernetesCluster[]): Diagnostics {
+  return clusters.flatMap((cluster, index): Diagnostics => {
+    const path = pathTo("clusters", index);
+    if (clusters.findIndex(({ name }) => name === cluster.name) < index) {
+      return [{ path: `${path}.name`, message: `"${cluster.name}" is listed twice. Drop or rename one.` }];
+    }
+    return [
+      ...checkConnection(path, cluster),
+      ...checkLabel(`${path}.poolLabel`, cluster.poolLabel),
+      ...run([nodesToSelect], { path: `${path}.pools`, pools: cluster.pools }),
+    ];
+  });
+}
 
 /** Runs a daemon once on every node of one Kubernetes cluster or several, with its overrides by pool. */
 export class NodeContainer extends Component implements Covered {
@@ -27,7 +45,7 @@ export class NodeContainer extends Component implements Covered {
     scope.report(checkClusters(args.clusters));
 
     const plans = prepareNodes(scope, daemon, args.clusters);
-    scope.report(plans.flatMap((plan) => claimHostPorts(daemon, plan)));
+    scope.report(plans.flatMap((plan) => run([freeHostPorts], { daemon, plan, claims: claimsIn(plan.cluster) })));
 
     this.clusters = Object.fromEntries(
       plans.map((plan) => [plan.cluster.name, createNodes(scope, daemon.name, plan, args.transform ?? {})]),

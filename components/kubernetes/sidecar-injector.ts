@@ -5,14 +5,14 @@ import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import { type Daemon, defineDaemon } from "../daemon/define";
 import { type SidecarInjectorArgs, sidecarInjectorShape } from "./args";
 import { labelPrefixOf } from "./cluster";
-import { checkNamespaces, checkSidecar, checkVersion } from "./fargate/checks";
 import { createInjection } from "./fargate/create";
 import { planSidecar } from "./fargate/plan";
+import { checkSidecar } from "./fargate/rules";
+import { checkConnection, DaemonObjects } from "./objects";
 import { loginsFor, unusedLogins } from "./pod/images";
 import { podInputs } from "./pod/inputs";
 import { fillSettings } from "./pod/text";
-import { afterCreation } from "./propagation";
-import { ClusterWriter, checkConnection } from "./writer";
+import { afterCreation } from "./waiting";
 
 /** An API server takes up new policies once a second, and a cluster has several. */
 const POLICY_LAG_MS = 3000;
@@ -42,28 +42,26 @@ export class SidecarInjector extends Component implements Covered {
     const plan = planSidecar(daemon, cluster);
     scope.report([...checkConnection("cluster", cluster), ...plan.problems]);
 
-    const writer = new ClusterWriter(scope, cluster, daemon.name);
+    const objects = new DaemonObjects(scope, cluster, daemon.name);
     const target = plan.profiles[0]?.target;
     if (plan.settings && target) {
       const values = { cluster: cluster.clusterName ?? cluster.name, region: cluster.region };
       const settings = fillSettings(scope, daemon, target, plan.settings, values);
       const inputs = podInputs(settings, loginsFor(cluster, settings, [settings.image]));
-      const context = { daemon, target, labelPrefix: labelPrefixOf(cluster) };
+      const sidecar = { daemon, target, labelPrefix: labelPrefixOf(cluster), profiles: plan.profiles };
       scope.check({ settings, version: cluster.version }, (known) => [
-        ...checkVersion(context, known.version),
-        ...checkSidecar(known.settings, context),
-        ...plan.profiles.flatMap((profile) => checkNamespaces(daemon, settings, inputs, profile)),
+        ...checkSidecar({ ...sidecar, ...known, logins: inputs.logins, otherContainers: [] }),
         ...unusedLogins(daemon, [settings], [settings.image]),
       ]);
       const selectors = plan.profiles.flatMap((profile) => profile.selectors);
-      const { policy, binding } = createInjection(writer, settings, inputs, selectors, transform);
+      const { policy, binding } = createInjection(objects, settings, inputs, selectors, transform);
       const inEffect = afterCreation(binding, binding.metadata.creationTimestamp, POLICY_LAG_MS);
       this.policy = policy;
       this.binding = binding;
       this.ready = pulumi.output(inEffect.then((): pulumi.Resource => binding));
     }
 
-    this.resources = writer.resources;
+    this.resources = objects.resources;
     this.daemons = [daemon];
     this.targets = plan.targets;
     this.coverage = plan.coverage;

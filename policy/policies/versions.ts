@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { kubernetesVersionSupport } from "../../components/eks/rules";
+import { kubernetesVersionSupport } from "../../components/eks/control-plane/version-rules";
 import { type Policy, policy, violation } from "../policy";
 
 export const kubernetesVersion: Policy = policy({

@@ -5,9 +5,11 @@ import { pathTo } from "../../base/problem";
 import { createRole } from "../../core/iam";
 import { json } from "../../core/json";
 import { lookUp } from "../../core/lookups";
+import { SYSTEM_NAMESPACE } from "../../kubernetes/names";
+import type { EksAddons } from "../args/addons";
+import type { ClusterContext } from "../context";
 import type { Identities } from "../identity/identities";
-import type { Site } from "../site";
-import { ADDON_NAMESPACE, type AddonPlan } from "./plan";
+import type { AddonPlan } from "./plan";
 
 /** The children of one add-on. */
 export interface EksAddon {
@@ -17,20 +19,20 @@ export interface EksAddon {
   role?: aws.iam.Role;
 }
 
-/** EKS leaves an add-on at its first version for good, so each is told the default for the cluster's version. */
-function defaultVersion({ scope, args: { version } }: Site, addonName: string): pulumi.Output<string> {
+/** EKS never upgrades an add-on by itself, so each is given the default for the cluster's version. */
+function defaultVersion({ scope, args: { version } }: ClusterContext, addonName: string): pulumi.Output<string> {
   const query = { addonName, kubernetesVersion: version };
   return lookUp(scope, `add-on ${addonName} ${version}`, (opts) => aws.eks.getAddonVersionOutput(query, opts).version);
 }
 
 function createIdentity(
-  { scope }: Site,
+  { scope }: ClusterContext,
   identities: Identities,
   { addonName, identity, onFargate, transform }: AddonPlan,
 ): { role?: aws.iam.Role; args?: Partial<aws.eks.AddonArgs>; dependsOn: pulumi.Resource[] } {
   if (identity === undefined) return { dependsOn: [] };
   const { serviceAccount, policy } = identity;
-  const { method, trust, dependsOn } = identities.bindingFor(ADDON_NAMESPACE, serviceAccount, onFargate);
+  const { method, trust, dependsOn } = identities.bindingFor(SYSTEM_NAMESPACE, serviceAccount, onFargate);
   const spec = { trust: [trust], managedPolicies: [policy], override: transform?.role };
   const { role, grants } = createRole(scope, `addon-${addonName}`, spec);
   const args =
@@ -41,16 +43,16 @@ function createIdentity(
 }
 
 /** Installs an add-on, with its role, after `dependsOn`. */
-export function createAddon(
-  site: Site,
+function createAddon(
+  context: ClusterContext,
   identities: Identities,
   plan: AddonPlan,
   dependsOn: readonly pulumi.Resource[],
 ): EksAddon {
-  const { scope, cluster } = site;
+  const { scope, cluster } = context;
   const { key, addonName, onFargate, transform } = plan;
   scope.track(pathTo("addons", key, "transform"), transform);
-  const identity = createIdentity(site, identities, plan);
+  const identity = createIdentity(context, identities, plan);
   const configuration = merge(key === "coreDns" && onFargate ? { computeType: "Fargate" } : {}, plan.configuration);
   const addon = scope.create(
     aws.eks.Addon,
@@ -58,7 +60,7 @@ export function createAddon(
     {
       clusterName: cluster.name,
       addonName,
-      addonVersion: plan.version ?? defaultVersion(site, addonName),
+      addonVersion: plan.version ?? defaultVersion(context, addonName),
       // Always sent: the provider keeps the last values of an add-on that is given none.
       configurationValues: json(configuration),
       ...identity.args,
@@ -69,4 +71,38 @@ export function createAddon(
     { dependsOn: [...identity.dependsOn, ...dependsOn], override: transform?.addon },
   );
   return { addon, role: identity.role };
+}
+
+/** Installs a cluster's add-ons in two rounds: one before its compute exists, and one after. */
+export class AddonInstaller {
+  /** The add-ons so far. */
+  readonly installed: Partial<Record<keyof EksAddons, EksAddon>> = {};
+
+  constructor(
+    private readonly context: ClusterContext,
+    private readonly identities: Identities,
+    private readonly plans: readonly AddonPlan[],
+  ) {}
+
+  /** Installs those without a Deployment. They need no node, and a node group waits for the network that they give. */
+  installForNodes(): pulumi.Resource[] {
+    for (const plan of this.plans.filter(({ deployment }) => deployment === undefined)) {
+      this.installed[plan.key] = createAddon(this.context, this.identities, plan, []);
+      this.identities.agent = this.installed.podIdentityAgent?.addon;
+    }
+    return this.resources();
+  }
+
+  /** Installs those that wait for their pods, after `capacity` and, on Fargate, `logRouter`. Returns all add-ons. */
+  installRest(capacity: readonly pulumi.Resource[], logRouter: readonly pulumi.Resource[]): pulumi.Resource[] {
+    for (const plan of this.plans.filter(({ deployment }) => deployment !== undefined)) {
+      const dependsOn = [...this.resources(), ...capacity, ...(plan.onFargate ? logRouter : [])];
+      this.installed[plan.key] = createAddon(this.context, this.identities, plan, dependsOn);
+    }
+    return this.resources();
+  }
+
+  private resources(): pulumi.Resource[] {
+    return Object.values(this.installed).map(({ addon }) => addon);
+  }
 }

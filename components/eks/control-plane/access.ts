@@ -1,21 +1,17 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
-import type { Diagnostics } from "../../base/rule";
-import { findingOf } from "../../base/rule";
 import { isUnknown } from "../../base/unknown";
 import { lookUp, partitionOf } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
 import type { EksClusterArgs, EksPrincipals } from "../args";
-import { EKS_RULES } from "../rules";
-import type { Site } from "../site";
+import type { ClusterContext } from "../context";
 
 const POLICIES = { admin: "AmazonEKSClusterAdminPolicy", view: "AmazonEKSViewPolicy" } as const;
-const IAM_PRINCIPAL = /^arn:[\w-]+:iam::\d{12}:(root|(role|user)\/(?!aws-service-role\/)\S+)$/;
 
 /** One principal's access. */
 export interface Grant {
-  /** Names its children. EKS takes one entry for a principal, so this must outlast a move to another list. */
+  /** Names its children. It stays when the principal moves to another list, since EKS takes only one entry for each. */
   key: string;
   /** Where the user wrote it. */
   path: string;
@@ -49,23 +45,6 @@ export function planAccess({ access = {}, kubeconfig: { roleArn } = {} }: EksClu
   return { grants, creator: access.creator ?? roleArn === undefined };
 }
 
-/** Finds principals that EKS would refuse or that are listed twice, and a cluster that nobody could administer. */
-export function checkAccess({ grants, creator }: AccessPlan): Diagnostics {
-  const nobody = "is false and there are no admins, so nobody could use the cluster. Add one to access.admins.";
-  const hasAdmin = creator || grants.some(({ level }) => level === "admin");
-  return [
-    ...(hasAdmin ? [] : [findingOf(EKS_RULES.deployerAccess, "access.creator", nobody)]),
-    ...grants.flatMap((grant, index): Diagnostics => {
-      const { key, path, arn } = grant;
-      const same = grants.slice(0, index).find((other) => other.key === key || (!isUnknown(arn) && other.arn === arn));
-      if (same) return [{ path, message: `repeats ${same.path}, and a principal has one entry. Remove one.` }];
-      if (isUnknown(arn) || IAM_PRINCIPAL.test(arn as string)) return [];
-      const fix = "Give the ARN of an IAM user, or of a role that is not service-linked; for a session, its role's.";
-      return [findingOf(EKS_RULES.accessPrincipal, path, `"${arn}" cannot have an access entry. ${fix}`)];
-    }),
-  ];
-}
-
 /** The IAM user or role behind the AWS provider's credentials. A session's ARN lacks its role's path. */
 function deployerOf(scope: Scope): pulumi.Output<string> {
   return lookUp(scope, "deployer", (opts) =>
@@ -78,7 +57,7 @@ function deployerOf(scope: Scope): pulumi.Output<string> {
 }
 
 function createGrant(
-  { scope, transform, cluster }: Site,
+  { scope, transform, cluster }: ClusterContext,
   { key, arn, level }: Omit<Grant, "path">,
   ignoreChanges?: string[],
 ): { entry: aws.eks.AccessEntry; policy: aws.eks.AccessPolicyAssociation } {
@@ -118,17 +97,17 @@ export interface Access {
 }
 
 /** Makes an access entry with its policy for each principal. */
-export function createAccess(site: Site, { grants, creator }: AccessPlan): Access {
+export function createAccess(context: ClusterContext, { grants, creator }: AccessPlan): Access {
   const made = [];
   if (creator) {
-    const deployer = deployerOf(site.scope);
+    const deployer = deployerOf(context.scope);
     // A colleague's later deployment must not take the creator's access away.
-    const first = createGrant(site, { key: "creator", arn: deployer, level: "admin" }, ["principalArn"]);
-    site.scope.check({ recorded: first.entry.principalArn, grants }, (known) =>
+    const first = createGrant(context, { key: "creator", arn: deployer, level: "admin" }, ["principalArn"]);
+    context.scope.check({ recorded: first.entry.principalArn, grants }, (known) =>
       repeatsOfCreator(known.recorded, known.grants),
     );
     made.push(first);
   }
-  made.push(...grants.map((grant) => createGrant(site, grant)));
+  made.push(...grants.map((grant) => createGrant(context, grant)));
   return { entries: made.map(({ entry }) => entry), policies: made.map(({ policy }) => policy) };
 }

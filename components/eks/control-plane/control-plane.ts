@@ -1,16 +1,23 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import type { Problem } from "../../base/problem";
+import { run } from "../../base/rule";
 import { createRole } from "../../core/iam";
 import { createLogGroup } from "../../core/logs";
+import { lookUp } from "../../core/lookups";
+import { securityGroupName } from "../../core/names";
+import { createIngress } from "../../core/pools/ingress";
 import type { Scope } from "../../core/scope";
+import { isKnownText } from "../../kubernetes/values";
+import { layoutOf } from "../../network/placement";
 import type { EksClusterArgs } from "../args";
-import { checkKeptByControlPlane } from "../kept-subnets";
-import { sortedIds } from "../subnets";
-import { checkChanges } from "./changes";
-import { checkVpcDns, createEndpointGroup } from "./endpoint";
-import { checkKeyIsKept, createKey } from "./key";
+import { lookUpBeforeUpdate } from "../context";
+import { checkKeptByControlPlane, sortedIds, zonesOf } from "../subnets/subnets";
+import { oneVersionStep, sameKey, samePlace } from "./change-rules";
+import { vpcDns } from "./rules";
 
 const ROLE = "control-plane";
+const HTTPS = 443;
 
 /** The EKS cluster and what must exist before it. */
 export interface ControlPlane {
@@ -19,6 +26,96 @@ export interface ControlPlane {
   logGroup: aws.cloudwatch.LogGroup;
   securityGroup: aws.ec2.SecurityGroup;
   key?: aws.kms.Key;
+}
+
+function existingVpc(scope: Scope, { network }: EksClusterArgs): pulumi.Output<aws.ec2.GetVpcResult> {
+  return pulumi
+    .output(network.vpcId)
+    .apply((id) => lookUp(scope, `description of ${id}`, (opts) => aws.ec2.getVpcOutput({ id }, opts)));
+}
+
+/** Checks that an existing VPC has DNS on. A `Network` always has. */
+function checkVpcDns(scope: Scope, args: EksClusterArgs): void {
+  if (layoutOf(args.network)) return;
+  const off = existingVpc(scope, args).apply((vpc) =>
+    (["enableDnsSupport", "enableDnsHostnames"] as const).filter((attribute) => vpc[attribute] === false).join(" and "),
+  );
+  scope.check(off, (known) => run([vpcDns], known));
+}
+
+/** The group that lets operators and CI reach the private endpoint. EKS's own group admits only nodes and pods. */
+function createEndpointGroup(
+  scope: Scope,
+  args: EksClusterArgs,
+): { securityGroup: aws.ec2.SecurityGroup; rules: pulumi.Resource[] } {
+  const { network, endpoint: { privateCidrs = [] } = {}, transform = {} } = args;
+  const { tags } = scope;
+  const securityGroup = scope.create(
+    aws.ec2.SecurityGroup,
+    "api",
+    { ...securityGroupName(scope.childName("api")), vpcId: network.vpcId, description: "Kubernetes API", tags },
+    { override: transform.securityGroup },
+  );
+  const { id: securityGroupId } = securityGroup;
+  const override = transform.ingressRule;
+  const cidrIpv4 = layoutOf(network)?.cidr ?? existingVpc(scope, args).cidrBlock;
+  scope.check(cidrIpv4, (range) =>
+    privateCidrs
+      .filter((cidr) => cidr === range)
+      .map((cidr) => ({
+        path: "endpoint.privateCidrs",
+        message: `"${cidr}" is the VPC's own range, which is always admitted. Remove it.`,
+      })),
+  );
+  const fromVpc = { securityGroupId, ipProtocol: "tcp", fromPort: HTTPS, toPort: HTTPS, cidrIpv4, tags };
+  const rules = [
+    scope.create(aws.vpc.SecurityGroupIngressRule, "api-vpc", fromVpc, { override }),
+    ...createIngress(scope, "api", securityGroupId, [{ port: HTTPS, cidrs: [...new Set(privateCidrs)] }], override),
+  ];
+  return { securityGroup, rules };
+}
+
+/** An IAM statement cannot name a key by its alias or id, and an alias can be pointed at another key. */
+function keyArnProblems(arn: unknown): Problem[] {
+  if (!isKnownText(arn) || (arn.startsWith("arn:") && !arn.includes(":alias/"))) return [];
+  return [{ path: "secretsKeyArn", message: `"${arn}" is not the ARN of a key. Give one that ends in "key/<id>".` }];
+}
+
+/** Makes the key of the secrets, or checks the user's. */
+function createKey(scope: Scope, args: EksClusterArgs): { key?: aws.kms.Key; keyArn: pulumi.Input<string> } {
+  const { secretsKeyArn, transform } = args;
+  const description = `Kubernetes secrets of ${scope.name} in ${pulumi.getProject()}/${pulumi.getStack()}`;
+  if (secretsKeyArn === undefined) {
+    const keyArgs = { description, enableKeyRotation: true, deletionWindowInDays: 30, tags: scope.tags };
+    const key = scope.create(aws.kms.Key, "secrets", keyArgs, { override: transform?.key });
+    return { key, keyArn: key.arn };
+  }
+  scope.check(secretsKeyArn, keyArnProblems);
+  const found = pulumi.output(secretsKeyArn).apply((keyId) =>
+    // Not everyone who deploys may read the key.
+    lookUp(scope, `description of ${keyId}`, (opts) => aws.kms.getKey({ keyId }, opts).catch(() => undefined)),
+  );
+  scope.check({ namesOwnKey: found.apply((key) => key?.description === description) }, (it) => run([sameKey], it));
+  return { keyArn: secretsKeyArn };
+}
+
+/** In a preview, checks the running cluster's next version and, if its subnets can change, its VPC and zones. */
+function checkUpdate(scope: Scope, args: EksClusterArgs, cluster: aws.eks.Cluster, mayMove: boolean): void {
+  const { network, subnetIds } = args;
+  const existing = lookUpBeforeUpdate(cluster, cluster.name, (name, opts) => aws.eks.getCluster({ name }, opts));
+  if (existing === undefined) return;
+  scope.check({ from: existing.apply((it) => it?.version), to: cluster.version }, (it) => run([oneVersionStep], it));
+  if (!mayMove) return;
+  const subnetsInUse = existing.apply((it) => it?.vpcConfig?.subnetIds ?? []);
+  const move = {
+    vpcInUse: existing.apply((it) => it?.vpcConfig?.vpcId),
+    vpcWanted: network.vpcId,
+    isNetwork: layoutOf(network) !== undefined,
+    zonesInUse: zonesOf(scope, network, subnetsInUse),
+    zonesPlanned: zonesOf(scope, network, cluster.vpcConfig.subnetIds),
+    zonesGiven: subnetIds && zonesOf(scope, network, subnetIds),
+  };
+  scope.check(move, (known) => run([samePlace], known));
 }
 
 /**
@@ -41,9 +138,8 @@ export function createControlPlane(scope: Scope, args: EksClusterArgs): ControlP
   const { publicCidrs = [], securityGroupIds = [] } = endpoint;
 
   checkVpcDns(scope, args);
-  const key = createKey(scope, args);
+  const { key, keyArn } = createKey(scope, args);
   const { securityGroup, rules } = createEndpointGroup(scope, args);
-  const keyArn = args.secretsKeyArn ?? (key as aws.kms.Key).arn;
   const { role, grants } = createRole(scope, ROLE, {
     trust: "eks.amazonaws.com",
     managedPolicies: ["AmazonEKSClusterPolicy"],
@@ -84,13 +180,14 @@ export function createControlPlane(scope: Scope, args: EksClusterArgs): ControlP
     {
       dependsOn: [...grants, logGroup, ...rules],
       ignoreChanges,
-      // EKS would refuse only once Pulumi had deleted the pools, the profiles and all that runs on them.
+      // EKS's own protection would stop a destroy only after the pools and profiles, with their pods, were gone.
       ...(args.deletionProtection && { protect: true }),
       override: transform.cluster,
     },
   );
-  checkKeyIsKept(scope, cluster, keyArn, key !== undefined);
-  if (keepsSubnets) checkKeptByControlPlane({ scope, args }, cluster.vpcConfig.subnetIds);
-  checkChanges(scope, args, cluster, !keepsSubnets);
+  const used = cluster.encryptionConfig.apply((config) => config?.provider.keyArn);
+  scope.check({ used, wanted: keyArn, isOwn: key !== undefined }, (known) => run([sameKey], known));
+  if (keepsSubnets) checkKeptByControlPlane(scope, args, cluster.vpcConfig.subnetIds);
+  checkUpdate(scope, args, cluster, !keepsSubnets);
   return { cluster, role, logGroup, securityGroup, key };
 }

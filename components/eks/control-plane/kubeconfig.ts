@@ -7,7 +7,17 @@ import type { Scope } from "../../core/scope";
 import { kubernetesSdk } from "../../core/sdks";
 import { settle } from "../../core/settle";
 import type { EksKubeconfigArgs } from "../args";
-import type { Site } from "../site";
+import type { ClusterContext } from "../context";
+
+/**
+ * For the cluster's own provider, which then acts as `kubectl apply` does: it takes over an object that exists, and
+ * changes a ConfigMap or Secret in place. Users' provider does not, or renaming a resource would delete its object.
+ */
+export const AS_KUBECTL_APPLIES = {
+  upsertExistingObjects: true,
+  enableConfigMapMutable: true,
+  enableSecretMutable: true,
+};
 
 interface Connection {
   name: string;
@@ -50,7 +60,7 @@ function providerCredentials(scope: Scope): pulumi.Input<{ profile?: string; rol
 
 /** A secret kubeconfig that signs in with `aws eks get-token`. Whatever uses it waits for `access`. */
 export function kubeconfigOf(
-  { scope, cluster }: Site,
+  { scope, cluster }: ClusterContext,
   credentials: EksKubeconfigArgs,
   access: readonly pulumi.Resource[],
 ): pulumi.Output<string> {
@@ -66,7 +76,7 @@ export function kubeconfigOf(
   });
   return pulumi.secret(
     parts.apply(({ given, inherited, ...connection }) => {
-      // A profile that is given says who to be, so the provider's role is not laid over it.
+      // A given profile is the whole identity, so the provider's role is not assumed on top of it.
       const { profile = inherited.profile, roleArn = given.profile ? undefined : inherited.roleArn } = given;
       return renderKubeconfig({ ...connection, profile, roleArn });
     }),
@@ -75,7 +85,7 @@ export function kubeconfigOf(
 
 /** Makes a Kubernetes provider that is ready once `dependsOn` is, and whose resources are deleted before those. */
 export function createProvider(
-  { scope, transform, cluster }: Site,
+  { scope, transform, cluster }: ClusterContext,
   role: string,
   settings: kubernetes.ProviderArgs,
   dependsOn: readonly pulumi.Input<pulumi.Resource>[],

@@ -2,8 +2,7 @@ import type * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { DEFAULT_RETENTION_DAYS, retentionOf } from "../../base/log-groups";
-import { findingOf } from "../../base/rule";
-import { isUnknown } from "../../base/unknown";
+import { run } from "../../base/rule";
 import { derive } from "../../core/derive";
 import { createLogGroup, logKeyStatements, writeLogsStatement } from "../../core/logs";
 import { regionOf } from "../../core/lookups";
@@ -16,10 +15,10 @@ import { outputDestinations } from "../../daemon/presets/destinations";
 import type { PolicyStatement } from "../../daemon/statements";
 import type { LogRouterSection } from "../../daemon/targets/eks-log-router";
 import { createRetention } from "../../logs/retention";
-import { EKS_RULES } from "../rules";
-import type { Site } from "../site";
-import { checkRouter, routerConfig } from "./router-config";
+import type { ClusterContext } from "../context";
+import { routerConfig } from "./router-config";
 import type { RouterDaemon } from "./router-daemon";
+import { checkRouter, noShorterRetention } from "./rules";
 
 /** Where EKS looks for the router's configuration. */
 export const ROUTER_NAMESPACE = "aws-observability";
@@ -48,24 +47,20 @@ function groupOutput(region: pulumi.Input<string>, group: pulumi.Input<string>):
 /** Checks what a daemon asks of the router, with room left for the cluster's own output. */
 export function checkRouterDaemon(scope: Scope, { daemon, logRouter }: RouterDaemon, hasLogGroup: boolean): void {
   const own = hasLogGroup ? groupOutput("r".repeat(16), "g".repeat(80)) : undefined;
-  scope.check(logRouter, (known) => checkRouter(daemonPath(daemon, "on.eksFargate.logRouter"), known, own));
+  const path = daemonPath(daemon, "on.eksFargate.logRouter");
+  scope.check({ path, settings: logRouter, own }, checkRouter);
 }
 
 /** The daemon's retention if it is longer than the default. Only the cluster's own setting discards events sooner. */
 function daemonRetention(scope: Scope, router: RouterDaemon | undefined): pulumi.Input<number> | undefined {
   if (router?.retentionDays === undefined) return undefined;
   const path = daemonPath(router.daemon, `environment.${RETENTION_VARIABLE}`);
-  const daysOf = (setting: string): number => Math.max(retentionOf(setting) ?? 0, DEFAULT_RETENTION_DAYS);
-  scope.check(router.retentionDays, (setting) => {
-    if (isUnknown(setting) || daysOf(setting as string) === retentionOf(setting as string)) return [];
-    const message = `is "${setting}", but the log group of Fargate pods keeps events for ${DEFAULT_RETENTION_DAYS} days. Set the cluster's fargateLogs: { retentionDays }.`;
-    return [findingOf(EKS_RULES.logRouterRetention, path, message)];
-  });
-  return derive(router.retentionDays, daysOf);
+  scope.check(router.retentionDays, (setting) => run([noShorterRetention], { path, setting }));
+  return derive(router.retentionDays, (setting) => Math.max(retentionOf(setting) ?? 0, DEFAULT_RETENTION_DAYS));
 }
 
 function createConfig(
-  { scope, transform }: Site,
+  { scope, transform }: ClusterContext,
   data: pulumi.Input<Record<string, string>>,
   provider: pulumi.ProviderResource,
 ): kubernetes.core.v1.ConfigMap {
@@ -86,11 +81,11 @@ function createConfig(
 
 /** Makes the log group of Fargate pods, and tells EKS's router about it and about the daemon's destinations. */
 export function createFargateLogging(
-  site: Site,
+  context: ClusterContext,
   router: RouterDaemon | undefined,
   provider: pulumi.ProviderResource,
 ): FargateLogging {
-  const { scope, args, transform, cluster } = site;
+  const { scope, args, transform, cluster } = context;
   const { fargateLogs = true } = args;
   if (fargateLogs === false && router === undefined) return { statements: [] };
   const own = typeof fargateLogs === "object" ? fargateLogs : {};
@@ -115,7 +110,7 @@ export function createFargateLogging(
     .apply((known) => routerConfig(router && known.logRouter, known.output));
   return {
     logGroup,
-    config: createConfig(site, data, provider),
+    config: createConfig(context, data, provider),
     statements: [...(logGroup ? [writeLogsStatement(logGroup)] : []), ...logKeyStatements(own.kmsKeyId), ...statements],
   };
 }

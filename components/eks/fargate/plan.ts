@@ -1,21 +1,20 @@
 import { pathTo } from "../../base/problem";
-import type { Diagnostics } from "../../base/rule";
-import { findingOf } from "../../base/rule";
+import { type Diagnostics, run } from "../../base/rule";
 import { UNKNOWN } from "../../base/unknown";
 import { canonicalJson } from "../../core/json";
 import type { Tags } from "../../core/scope";
 import type { PodSelector } from "../../kubernetes/cluster";
+import { sortedEntries } from "../../kubernetes/values";
 import { checkFargateProfile } from "../../rules/check";
 import type { EksClusterArgs } from "../args";
-import { EKS_RULES } from "../rules";
-import { sortedEntries } from "../site";
-import type { EksFargateProfileArgs, EksFargateSelector } from "./args";
+import type { EksFargateProfileArgs, EksFargateSelector } from "../args/fargate";
+import { profileCount } from "./rules";
 
-const MOST_PROFILES = 10;
 const DEFAULT_SELECTORS: readonly EksFargateSelector[] = [{ namespace: "default" }, { namespace: "kube-system" }];
 
 /** A profile with its defaults filled in. */
 export interface ProfilePlan extends EksFargateProfileArgs {
+  kind: "fargate";
   name: string;
   /** Its place in the arguments. */
   path: string;
@@ -37,16 +36,16 @@ export function planProfiles({ fargateProfiles }: EksClusterArgs): ProfilePlan[]
     const distinct = Object.fromEntries(written.map((selector) => [canonicalJson(selector), selector]));
     const selectors = sortedEntries(distinct).map(([, selector]) => selector);
     const keepsSubnets = (profile.subnetIds ?? profile.transform?.profile?.args?.subnetIds) === undefined;
-    return { ...profile, name, path: pathTo("fargateProfiles", name), written, selectors, keepsSubnets };
+    const path = pathTo("fargateProfiles", name);
+    return { ...profile, kind: "fargate", name, path, written, selectors, keepsSubnets };
   });
 }
 
 /** What EKS would refuse in the profiles, under the user's own paths. */
 export function checkProfiles(profiles: readonly ProfilePlan[], tags?: Tags): Diagnostics {
-  const tooMany = `has ${profiles.length} profiles, and the quota is ${MOST_PROFILES}. Merge some, or raise it and waive this.`;
   const later = { fargateProfileName: UNKNOWN, clusterName: UNKNOWN, podExecutionRoleArn: UNKNOWN, subnets: UNKNOWN };
   return [
-    ...(profiles.length > MOST_PROFILES ? [findingOf(EKS_RULES.profileCount, "fargateProfiles", tooMany)] : []),
+    ...run([profileCount], profiles),
     ...profiles.flatMap(({ path, written }) =>
       checkFargateProfile({ ...later, selectors: written, tags }).map((finding) =>
         finding.path.startsWith("tags") ? finding : { ...finding, path: `${path}.${finding.path}` },

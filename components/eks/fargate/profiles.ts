@@ -1,21 +1,49 @@
 import { createHash } from "node:crypto";
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import { pathTo } from "../../base/problem";
 import { createRole, type GrantedRole } from "../../core/iam";
 import { json } from "../../core/json";
 import { arnOf } from "../../core/lookups";
 import { autoName } from "../../core/names";
 import { applyOverride } from "../../core/overrides";
+import type { Scope } from "../../core/scope";
 import type { PolicyStatement } from "../../daemon/statements";
-import type { Site } from "../site";
-import { sortedIds } from "../subnets";
-import type { ProfilePlan } from "./plan";
+import type { EksClusterArgs } from "../args";
+import type { ClusterContext } from "../context";
+import { checkKeptByCompute, checkPrivateSubnets, sortedIds } from "../subnets/subnets";
+import { checkRouterDaemon, createFargateLogging, type FargateLogging } from "./logs";
+import { checkProfiles, type ProfilePlan } from "./plan";
+import type { RouterDaemon } from "./router-daemon";
 
 const LONGEST_NAME = 63;
 
+/** The children of a cluster's Fargate profiles. */
+export interface Fargate {
+  profiles: Record<string, aws.eks.FargateProfile>;
+  role: aws.iam.Role;
+  logging: FargateLogging;
+}
+
+/** Looks up the profiles' subnets, and checks them, the tags and the log router's settings. */
+export function lookUpProfiles(
+  scope: Scope,
+  { network, fargateLogs, tags }: EksClusterArgs,
+  profiles: readonly ProfilePlan[],
+  router: RouterDaemon | undefined,
+): void {
+  if (tags) scope.check(tags, (known) => checkProfiles(profiles, known));
+  for (const { path, subnetIds, transform } of profiles) {
+    scope.track(pathTo(path, "transform"), transform);
+    const at = subnetIds ? pathTo(path, "subnetIds") : "network.privateSubnetIds";
+    checkPrivateSubnets(scope, network, at, subnetIds ?? network.privateSubnetIds);
+  }
+  if (router) checkRouterDaemon(scope, router, fargateLogs !== false);
+}
+
 /** Makes the role with which Fargate pulls images and its log router writes. Pods do not get it. */
-export function createPodExecutionRole(site: Site, statements: readonly PolicyStatement[]): GrantedRole {
-  const { scope, transform, cluster } = site;
+function createPodExecutionRole(context: ClusterContext, statements: readonly PolicyStatement[]): GrantedRole {
+  const { scope, transform, cluster } = context;
   const ownProfiles = arnOf(
     scope,
     "eks",
@@ -47,8 +75,8 @@ function nameByContent(profile: ProfilePlan, args: aws.eks.FargateProfileArgs): 
 }
 
 /** Makes the profiles, which Pulumi then creates, replaces and deletes one at a time, as EKS demands. */
-export function createProfiles(
-  { scope, args: { network }, cluster }: Site,
+function createProfiles(
+  { scope, args: { network }, cluster }: ClusterContext,
   profiles: readonly ProfilePlan[],
   { role, grants }: GrantedRole,
 ): Record<string, aws.eks.FargateProfile> {
@@ -66,7 +94,7 @@ export function createProfiles(
     const canAutoName = /^(?!eks-)[a-z0-9]/i.test(childName) && !autoName(childName, LONGEST_NAME).namePrefix;
     const named = canAutoName ? args : { ...args, fargateProfileName: nameByContent(profile, args) };
     const resource = scope.create(aws.eks.FargateProfile, child, named, {
-      // On every earlier one: deletes follow only direct dependencies, so a chain breaks at a profile that stays.
+      // All earlier profiles and not only the last, since Pulumi orders deletes by direct dependencies alone.
       dependsOn: [...grants, ...made.values()],
       // Deleting a profile deletes its pods, and the provider would do that first for a profile with a given name.
       deleteBeforeReplace: false,
@@ -76,4 +104,24 @@ export function createProfiles(
     made.set(profile.name, resource);
   }
   return Object.fromEntries(made);
+}
+
+/** Makes the profiles, after their logging and their role. */
+export function createFargate(
+  context: ClusterContext,
+  profiles: readonly ProfilePlan[],
+  router: RouterDaemon | undefined,
+  provider: pulumi.ProviderResource,
+): Fargate {
+  const logging = createFargateLogging(context, router, provider);
+  const role = createPodExecutionRole(context, logging.statements);
+  return { profiles: createProfiles(context, profiles, role), role: role.role, logging };
+}
+
+/** Checks the subnets of the profiles that exist already against the network's. */
+export function checkExistingProfiles(context: ClusterContext, plans: readonly ProfilePlan[], made: Fargate): void {
+  for (const { name, path, keepsSubnets } of plans) {
+    const profile = made.profiles[name];
+    if (profile && keepsSubnets) checkKeptByCompute(context, path, profile.subnetIds);
+  }
 }

@@ -1,18 +1,14 @@
-import { pathTo } from "../../base/problem";
-import type { Diagnostics } from "../../base/rule";
-import { findingOf } from "../../base/rule";
-import { suggestion } from "../../base/spelling";
 import { isUnknown } from "../../base/unknown";
 import { RETRY_LIMIT } from "../../daemon/presets/aws";
 import type { EksLogRouterSettings, LogRouterSection } from "../../daemon/targets/eks-log-router";
-import { EKS_RULES } from "../rules";
 
-const LONGEST_CONFIG = 5300;
-const SET_BY_EKS = ["kube_url", "kube_ca_file", "kube_token_command", "kube_token_file"];
+/** The most characters that the router takes. */
+export const LONGEST_CONFIG = 5300;
 
 type Part = keyof EksLogRouterSettings;
 
-const PARTS: Record<Part, { file: string; heading: string; required: string[]; plugins?: string[] }> = {
+/** The files of the configuration, with the keys that each section needs and the plugins that it may name. */
+export const PARTS: Record<Part, { file: string; heading: string; required: string[]; plugins?: string[] }> = {
   filters: {
     file: "filters.conf",
     heading: "FILTER",
@@ -27,7 +23,7 @@ const PARTS: Record<Part, { file: string; heading: string; required: string[]; p
   },
   parsers: { file: "parsers.conf", heading: "PARSER", required: ["Name", "Format"] },
 };
-const PART_NAMES = Object.keys(PARTS) as Part[];
+export const PART_NAMES = Object.keys(PARTS) as Part[];
 
 const CRI_PARSER: LogRouterSection = {
   Name: "cri-line",
@@ -41,18 +37,8 @@ const DEFAULT_FILTERS: readonly LogRouterSection[] = [
   { Name: "kubernetes", Match: "kube.*", Merge_Log: "On", Keep_Log: "Off", Buffer_Size: "0" },
 ];
 
-/** All that the router is told: a daemon's `settings`, the cluster's own output if it has one, and the defaults. */
-export function routerSections(settings: EksLogRouterSettings, own?: LogRouterSection): Required<EksLogRouterSettings> {
-  const { outputs = [], filters, parsers = [] } = settings;
-  return {
-    outputs: [...outputs, ...(own ? [own] : [])],
-    filters: filters ?? DEFAULT_FILTERS,
-    parsers: filters ? parsers : [...parsers, CRI_PARSER],
-  };
-}
-
 /** Fluent Bit reads keys in any case. */
-function settingOf(section: LogRouterSection, key: string): unknown {
+export function settingOf(section: LogRouterSection, key: string): unknown {
   return Object.entries(section).find(([written]) => written.toLowerCase() === key.toLowerCase())?.[1];
 }
 
@@ -66,8 +52,14 @@ function renderSection(part: Part, section: LogRouterSection): string {
   return `[${PARTS[part].heading}]\n${lines.join("")}`;
 }
 
-/** The data of the ConfigMap `aws-logging`. */
-export function renderRouterConfig(sections: Required<EksLogRouterSettings>): Record<string, string> {
+/** The configuration's files, from a daemon's `settings`, the cluster's `own` output and the defaults. */
+export function renderRouterConfig(settings: EksLogRouterSettings, own?: LogRouterSection): Record<string, string> {
+  const { outputs = [], filters, parsers = [] } = settings;
+  const sections = {
+    outputs: [...outputs, ...(own ? [own] : [])],
+    filters: filters ?? DEFAULT_FILTERS,
+    parsers: filters ? parsers : [...parsers, CRI_PARSER],
+  };
   return Object.fromEntries(
     PART_NAMES.filter((part) => sections[part].length > 0).map((part) => [
       PARTS[part].file,
@@ -76,7 +68,8 @@ export function renderRouterConfig(sections: Required<EksLogRouterSettings>): Re
   );
 }
 
-function sizeOf(data: Record<string, string>): number {
+/** The size of a configuration, as the router counts it. */
+export function sizeOf(data: Record<string, string>): number {
   return Object.entries(data).flat().join("").length;
 }
 
@@ -85,46 +78,7 @@ export function routerConfig(
   settings: EksLogRouterSettings | undefined,
   own?: LogRouterSection,
 ): Record<string, string> {
-  if (settings === undefined) return renderRouterConfig(routerSections({}, own));
-  const data = renderRouterConfig(routerSections(settings, own && { ...own, ...RETRY_LIMIT }));
-  return sizeOf(data) > LONGEST_CONFIG ? renderRouterConfig(routerSections(settings, own)) : data;
-}
-
-function checkValue(path: string, key: string, value: unknown): Diagnostics {
-  const refused = (message: string): Diagnostics => [findingOf(EKS_RULES.logRouterSection, path, message)];
-  if (SET_BY_EKS.includes(key.toLowerCase())) return refused("is set by EKS. Remove it.");
-  if (typeof value !== "string") return [];
-  if (/[\r\n]/.test(value) || value.trim() === "") {
-    return [{ path, message: "must be one line, and not empty. To repeat the key, give a list." }];
-  }
-  return value.includes("${") ? refused("holds a variable, which the router refuses. Write the value out.") : [];
-}
-
-function checkSection(path: string, part: Part, section: LogRouterSection): Diagnostics {
-  const { required, plugins } = PARTS[part];
-  const plugin = settingOf(section, "Name");
-  const isRefused = typeof plugin === "string" && !isUnknown(plugin) && plugins?.includes(plugin) === false;
-  const refusal = (): string =>
-    `the router has no "${plugin}" among its ${part}. ${suggestion(`${plugin}`, plugins ?? [])}`;
-  return [
-    ...required
-      .filter((key) => settingOf(section, key) === undefined)
-      .map((key) => findingOf(EKS_RULES.logRouterSection, pathTo(path, key), "is required.")),
-    ...(isRefused ? [findingOf(EKS_RULES.logRouterSection, pathTo(path, "Name"), refusal())] : []),
-    ...Object.entries(section).flatMap(([key, values]) =>
-      [values].flat().flatMap((value) => checkValue(pathTo(path, key), key, value)),
-    ),
-  ];
-}
-
-/** What the router would refuse in the daemon's `settings` at `path`, beside the cluster's `own` output. */
-export function checkRouter(path: string, settings: EksLogRouterSettings, own?: LogRouterSection): Diagnostics {
-  const size = sizeOf(renderRouterConfig(routerSections(settings, own)));
-  const tooLong = `makes ${size} characters of configuration, and the router takes ${LONGEST_CONFIG}. Shorten it.`;
-  return [
-    ...PART_NAMES.flatMap((part) =>
-      (settings[part] ?? []).flatMap((section, index) => checkSection(pathTo(path, part, index), part, section)),
-    ),
-    ...(size > LONGEST_CONFIG ? [findingOf(EKS_RULES.logRouterSize, path, tooLong)] : []),
-  ];
+  if (settings === undefined) return renderRouterConfig({}, own);
+  const data = renderRouterConfig(settings, own && { ...own, ...RETRY_LIMIT });
+  return sizeOf(data) > LONGEST_CONFIG ? renderRouterConfig(settings, own) : data;
 }

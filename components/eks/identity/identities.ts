@@ -1,12 +1,12 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Trust } from "../../core/iam";
-import type { Site } from "../site";
+import type { ClusterContext } from "../context";
 
 /** How pods get a role's credentials. */
 export type IdentityMethod = "pod-identity" | "irsa";
 
-/** How one service account comes by a role. */
+/** How one service account gets its role. */
 export interface Binding {
   method: IdentityMethod;
   /** Lets that account, and no other, assume the role. */
@@ -20,16 +20,16 @@ export class Identities {
   /** The Pod Identity agent, once it is installed. */
   agent?: aws.eks.Addon;
   /** The provider that IRSA needs, once something has needed it. */
-  oidcProvider?: aws.iam.OpenIdConnectProvider;
+  private oidcProvider?: aws.iam.OpenIdConnectProvider;
   private readonly bound = new Set<string>();
 
-  constructor(private readonly site: Site) {
-    if (site.transform.oidcProvider) this.openId();
+  constructor(private readonly context: ClusterContext) {
+    if (context.transform.oidcProvider) this.openId();
   }
 
   /** The cluster's IAM identity provider, which is made on first use: an account may have only 100. */
   openId(): aws.iam.OpenIdConnectProvider {
-    const { scope, transform } = this.site;
+    const { scope, transform } = this.context;
     this.oidcProvider ??= scope.create(
       aws.iam.OpenIdConnectProvider,
       "",
@@ -43,11 +43,11 @@ export class Identities {
   bindingFor(namespace: string, serviceAccount: string, mayRunOnFargate: boolean): Binding {
     const account = `${namespace}/${serviceAccount}`;
     const message = `the service account "${account}" is given two roles, and can have one. Merge their permissions.`;
-    if (this.bound.has(account)) this.site.scope.report([{ path: "", message }]);
+    if (this.bound.has(account)) this.context.scope.report([{ path: "", message }]);
     this.bound.add(account);
     if (this.agent && !mayRunOnFargate) {
       const StringEquals = {
-        "aws:RequestTag/eks-cluster-arn": this.site.cluster.arn,
+        "aws:RequestTag/eks-cluster-arn": this.context.cluster.arn,
         "aws:RequestTag/kubernetes-namespace": namespace,
         "aws:RequestTag/kubernetes-service-account": serviceAccount,
       };
@@ -70,6 +70,6 @@ export class Identities {
   }
 
   private issuer(): pulumi.Output<string> {
-    return this.site.cluster.identities.apply((identities) => identities?.[0]?.oidcs[0]?.issuer ?? "");
+    return this.context.cluster.identities.apply((identities) => identities?.[0]?.oidcs[0]?.issuer ?? "");
   }
 }

@@ -4,12 +4,15 @@ import type * as pulumi from "@pulumi/pulumi";
 import { Component } from "../../core/component";
 import { createRole } from "../../core/iam";
 import { kubernetesSdk } from "../../core/sdks";
-import { type ServiceAccountRoleArgs, serviceAccountRoleShape } from "./args";
+import { afterCreation } from "../../kubernetes/waiting";
+import { type ServiceAccountRoleArgs, serviceAccountRoleShape } from "../args/identity";
 import type { Identities, IdentityMethod } from "./identities";
-import { inEffect } from "./propagation";
+
+/** EKS says "several seconds", and its users report five to ten. */
+const ASSOCIATION_LAG_MS = 10_000;
 
 /** What a `ServiceAccountRole` needs of its cluster. */
-export interface IdentityHost {
+export interface IdentityContext {
   clusterName: pulumi.Input<string>;
   identities: Identities;
   provider: pulumi.ProviderResource;
@@ -36,14 +39,14 @@ export class ServiceAccountRole extends Component {
   constructor(
     name: string,
     args: ServiceAccountRoleArgs & { serviceAccount: string },
-    host: IdentityHost,
+    cluster: IdentityContext,
     opts: pulumi.ComponentResourceOptions,
   ) {
     super("longshore:eks:ServiceAccountRole", name, args, serviceAccountRoleShape, opts);
     const { scope } = this;
     const { namespace = "default", serviceAccount, createServiceAccount = true, transform = {} } = args;
 
-    const binding = host.identities.bindingFor(namespace, serviceAccount, host.mayRunOnFargate(namespace));
+    const binding = cluster.identities.bindingFor(namespace, serviceAccount, cluster.mayRunOnFargate(namespace));
     const { role, grants } = createRole(scope, "pods", {
       trust: [binding.trust],
       managedPolicies: [...new Set(args.managedPolicies)],
@@ -62,25 +65,26 @@ export class ServiceAccountRole extends Component {
       this.association = scope.create(
         aws.eks.PodIdentityAssociation,
         "",
-        { clusterName: host.clusterName, namespace, serviceAccount, roleArn: role.arn, tags: scope.tags },
+        { clusterName: cluster.clusterName, namespace, serviceAccount, roleArn: role.arn, tags: scope.tags },
         { dependsOn: [...dependsOn], override: transform.association },
       );
       dependsOn.push(this.association);
     }
     if (createServiceAccount) {
-      const after = inEffect(this).then(() => [...dependsOn, ...host.namespace(namespace)]);
+      const after = inEffect(this).then(() => [...dependsOn, ...cluster.namespace(namespace)]);
       // No pod can be created before its account, so none starts without the role.
       this.serviceAccount = scope.create(
         kubernetesSdk().core.v1.ServiceAccount,
         "",
         { metadata: { name: serviceAccount, namespace, annotations: this.annotations } },
-        {
-          provider: host.provider,
-          dependsOn: after,
-          override: transform.serviceAccount,
-        },
+        { provider: cluster.provider, dependsOn: after, override: transform.serviceAccount },
       );
     }
     this.finish({ roleArn: role.arn });
   }
+}
+
+/** Resolves once new pods get the role by Pod Identity. An association has no creation date, so the role's is used. */
+export async function inEffect({ role, association }: ServiceAccountRole): Promise<void> {
+  if (association) await afterCreation(association, role.createDate, ASSOCIATION_LAG_MS);
 }

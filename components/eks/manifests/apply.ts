@@ -2,13 +2,13 @@ import * as pulumi from "@pulumi/pulumi";
 import { mapLeaves, merge } from "../../base/merge";
 import { withTypeToken } from "../../base/pulumi-internals";
 import { isDeferred, isPlainObject } from "../../base/unknown";
-import { SKIP_AWAIT, WAIT_FOR, withoutWaitForReadiness } from "../../kubernetes/readiness";
-import type { Site } from "../site";
+import { SKIP_AWAIT, WAIT_FOR, withoutWaitForReadiness } from "../../kubernetes/waiting";
+import type { ClusterContext } from "../context";
 import type { ManifestObject } from "./read";
 
-/** As with `kubectl apply`. The provider forces the dry run of a new object anyway, so no preview shows a conflict. */
+/** Takes fields over from other managers, as `kubectl apply` does. A preview could not show such a conflict. */
 const TAKES_FIELDS_OVER = { "pulumi.com/patchForce": "true" };
-/** Kinds that start nothing, and that pods can need. */
+/** Kinds that start no pods, and that pods can need. */
 const SUPPORTING =
   /^(Namespace|ConfigMap|Secret|ServiceAccount|(Cluster)?Role(Binding)?|(Priority|Storage|Runtime)Class)$/;
 /** Kinds that are ready only once pods, or a controller that may come later, stand behind them. */
@@ -90,7 +90,7 @@ export class ManifestQueue {
   readonly applied: pulumi.CustomResource[] = [];
 
   constructor(
-    private readonly site: Site,
+    private readonly context: ClusterContext,
     private readonly objects: readonly ManifestObject[],
     private readonly provider: pulumi.ProviderResource,
   ) {}
@@ -108,21 +108,20 @@ export class ManifestQueue {
   /** The Namespace of this name, if it has been applied. */
   namespace(name: string): pulumi.Resource[] {
     return this.applied.filter((_, index) => {
-      const { object } = this.objects[index] as ManifestObject;
-      return object.kind === "Namespace" && object.metadata.name === name;
+      const object = this.objects[index]?.object;
+      return object?.kind === "Namespace" && object.metadata.name === name;
     });
   }
 
   private applyUpTo(end: number, dependsOn: readonly pulumi.Input<pulumi.Resource>[]): pulumi.CustomResource[] {
-    const { scope, transform } = this.site;
-    for (let index = this.applied.length; index < end; index++) {
-      const manifest = this.objects[index] as ManifestObject;
+    const { scope, transform } = this.context;
+    for (const manifest of this.objects.slice(this.applied.length, end)) {
       const typeIn = (version: string): string => `kubernetes:${manifest.group}/${version}:${manifest.object.kind}`;
       const made = scope.create(
         classOf(typeIn(manifest.version)),
         // A URN cannot hold "::".
         `manifest-${manifest.key.replaceAll("::", ":_")}`,
-        inputsOf(manifest, this.objects.slice(index + 1)),
+        inputsOf(manifest, this.objects.slice(this.applied.length + 1)),
         {
           provider: this.provider,
           dependsOn: [...dependsOn, ...this.applied.slice(-1)],

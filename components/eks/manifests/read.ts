@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { decodeText } from "../../base/decode";
+import { mapLeaves } from "../../base/merge";
 import { type Problem, pathTo } from "../../base/problem";
+import { run } from "../../base/rule";
 import { isPlainObject } from "../../base/unknown";
-import type { KubernetesObject, Manifest } from "./args";
-import { carriedValues, type Origin } from "./values";
+import type { KubernetesObject, Manifest } from "../args/manifests";
+import { type Origin, VALUE_RULES } from "./rules";
 import { parseDocuments } from "./yaml";
 
 /** One object to apply. */
@@ -45,7 +47,7 @@ function readObject(origin: Origin, value: unknown): Read[] {
       ),
     );
   }
-  const { name, namespace: given } = isPlainObject(metadata) ? metadata : ({} as Record<string, unknown>);
+  const { name, namespace: given }: Record<string, unknown> = isPlainObject(metadata) ? metadata : {};
   // A rendered template may leave it blank.
   const namespace = given || "default";
   if (typeof name !== "string" || name === "" || typeof namespace !== "string") {
@@ -53,13 +55,17 @@ function readObject(origin: Origin, value: unknown): Read[] {
   }
   const [version = "", group = "core"] = apiVersion.split("/").reverse();
   const key = namespace === "default" ? name : `${namespace}/${name}`;
-  const { object, findings } = carriedValues(value as ManifestObject["object"], origin);
+  const findings: Problem[] = [];
+  const object = mapLeaves(value, (leaf, steps) => {
+    findings.push(...run(VALUE_RULES, { ...origin, kind, steps, leaf }));
+    return typeof leaf === "bigint" ? Number(leaf) : leaf;
+  }) as ManifestObject["object"];
   return [{ path, key, group, version, object }, ...findings];
 }
 
 function readText(path: string, source: string, input: string | Uint8Array): Read[] {
   const fault = (message: string): Problem[] => [{ path, message: `${source}${message}` }];
-  // As to kubectl, a stray byte is no error: it may be in a comment.
+  // A byte in another encoding is no error, as it is none to kubectl: it may be in a comment.
   const text = decodeText(input);
   if (text.includes("\0")) {
     return fault("holds NUL characters, as UTF-32 does, or UTF-16 that was read as UTF-8. Save it as UTF-8.");

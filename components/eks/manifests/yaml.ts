@@ -23,7 +23,7 @@ function numberOf(text: string): bigint | number | string {
   return /^[-+]?\d+$/.test(plain) ? BigInt(plain) : Number(plain);
 }
 
-/** Unlike YAML's own, this `<<` overwrites the keys above it. */
+/** kubectl's `<<` overwrites the keys that stand before it. The library's `merge` option would keep them. */
 function mergeKey(yaml: typeof Yaml): Yaml.Scalar {
   const key = new yaml.Scalar("<<");
   key.addToJSMap = (context, map, value) => {
@@ -67,16 +67,16 @@ function* tokensOf(yaml: typeof Yaml, text: string, lines: Yaml.LineCounter): Ge
   yield* parser.end();
 }
 
-/** About how long `value` is with its aliases written out. One that holds itself has no end. */
+/** About how long `value` is with its aliases written out. It is infinite for a value that contains itself. */
 function lengthOf(value: unknown, known = new Map<object, number>()): number {
   if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length + 1 : 1;
-  if (!known.has(value)) {
-    known.set(value, Number.POSITIVE_INFINITY);
-    const parts = Array.isArray(value) ? value : Object.entries(value).flat();
-    const length = parts.reduce((sum: number, part) => sum + lengthOf(part, known), 1);
-    known.set(value, length);
-  }
-  return known.get(value) as number;
+  const seen = known.get(value);
+  if (seen !== undefined) return seen;
+  known.set(value, Number.POSITIVE_INFINITY);
+  const parts = Array.isArray(value) ? value : Object.entries(value).flat();
+  const length = parts.reduce((sum: number, part) => sum + lengthOf(part, known), 1);
+  known.set(value, length);
+  return length;
 }
 
 /** Where the first key stands that JSON cannot have. */
@@ -103,7 +103,7 @@ function parsed(yaml: typeof Yaml, document: Yaml.Document.Parsed, lines: Yaml.L
   const fault = (message: string): Parsed => ({ fault: `document ${place} ${message}` });
   let value: unknown;
   try {
-    // An alias shares its anchor's value, so only what they come to needs a limit, and not how many there are.
+    // The library's limit counts uses. It refuses ordinary files, and misses cycles and aliases of empty lists.
     value = document.toJS({ maxAliasCount: -1 });
   } catch {
     return fault('has an alias or a merge that cannot be resolved. Quote text that starts with "*".');

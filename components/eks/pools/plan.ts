@@ -1,26 +1,18 @@
-import { type Problem, pathTo } from "../../base/problem";
-import type { Diagnostics } from "../../base/rule";
-import { findingOf } from "../../base/rule";
+import { pathTo } from "../../base/problem";
+import { type Diagnostics, run } from "../../base/rule";
 import { poolProblems, type WithPoolDefaults, withPoolDefaults } from "../../core/pools/args";
 import { poolLabelOf } from "../../kubernetes/cluster";
+import { repeats, sortedEntries } from "../../kubernetes/values";
 import type { EksClusterArgs } from "../args";
-import { EKS_RULES } from "../rules";
-import { sortedEntries } from "../site";
-import type { EksPoolArgs, EksTaint } from "./args";
-
-const LONGEST_KEY = 63;
-/** The size in GiB of the snapshot in EKS's AL2023 images. */
-const SMALLEST_AL2023_DISK = 20;
-const MOST_TAINTS = 50;
-const RESERVED_DOMAIN = /^(eks\.amazonaws\.com|(.*\.)?(kubernetes|k8s)\.io)\//;
-const RESERVED_FOR_TAINTS = /^(eks\.amazonaws\.com|kubernetes\.io|k8s\.io)\//;
-const OPEN_TO_KUBELETS = /^(.*\.)?(node|kubelet)\.kubernetes\.io\//;
+import type { EksPoolArgs, EksTaint } from "../args/pools";
+import { POOL_RULES } from "./rules";
 
 /** A taint with its effect filled in. */
 export type Taint = EksTaint & Required<Pick<EksTaint, "effect">>;
 
 /** A pool with its defaults filled in. */
 export interface PoolPlan extends WithPoolDefaults<EksPoolArgs> {
+  kind: "node-group";
   name: string;
   /** Its place in the arguments. */
   path: string;
@@ -38,6 +30,7 @@ export function planPools(args: EksClusterArgs): PoolPlan[] {
   const poolLabel = poolLabelOf(args);
   return sortedEntries(args.pools).map(([name, pool]) => ({
     ...withPoolDefaults(pool),
+    kind: "node-group",
     name,
     path: pathTo("pools", name),
     poolLabel,
@@ -47,64 +40,29 @@ export function planPools(args: EksClusterArgs): PoolPlan[] {
   }));
 }
 
-function checkLabels({ path, name, labels = {}, poolLabel, nodeLabels }: PoolPlan): Diagnostics {
-  return Object.keys(nodeLabels).flatMap((key): Diagnostics => {
-    const at = Object.hasOwn(labels, key) ? pathTo(path, "labels", key) : "labelPrefix";
-    if (key === poolLabel && (labels[key] ?? name) !== name) {
-      return [{ path: at, message: `is "${labels[key]}", but this label holds the pool's name. Remove it.` }];
-    }
-    if (key.length > LONGEST_KEY) {
-      const message = `makes the key "${key}", and EKS takes ${LONGEST_KEY} characters. Shorten it.`;
-      return [findingOf(EKS_RULES.nodeLabel, at, message)];
-    }
-    if (RESERVED_DOMAIN.test(key) && !OPEN_TO_KUBELETS.test(key)) {
-      return [findingOf(EKS_RULES.nodeLabel, at, `a node may not give itself "${key}". Use a domain of your own.`)];
-    }
-    const empty = 'is empty, which Kubernetes takes but EKS refuses. Give a value, such as "true".';
-    return nodeLabels[key] === "" ? [findingOf(EKS_RULES.nodeLabel, at, empty)] : [];
-  });
-}
-
-function checkTaintKey(path: string, key: string): Diagnostics {
-  const refused = (message: string): Diagnostics => [findingOf(EKS_RULES.taintKey, path, message)];
-  if (key.length > LONGEST_KEY)
-    return refused(`"${key}" is too long: EKS takes ${LONGEST_KEY} characters. Shorten it.`);
-  return RESERVED_FOR_TAINTS.test(key) ? refused(`"${key}" is in a domain that EKS reserves. Use your own.`) : [];
-}
-
-function checkDisk({ path, os, ami, diskSize }: PoolPlan): Diagnostics {
-  if (os !== "al2023" || ami !== undefined || diskSize >= SMALLEST_AL2023_DISK) return [];
-  const message = `${diskSize} GiB cannot hold the ${os} image. Give at least ${SMALLEST_AL2023_DISK}.`;
-  return [findingOf(EKS_RULES.poolDiskSize, pathTo(path, "diskSize"), message)];
-}
-
-function checkTaints({ path, taints }: PoolPlan): Diagnostics {
-  const tooMany = `has ${taints.length} taints, and EKS takes ${MOST_TAINTS}. Remove some.`;
-  return [
-    ...(taints.length > MOST_TAINTS ? [findingOf(EKS_RULES.taintCount, pathTo(path, "taints"), tooMany)] : []),
-    ...taints.flatMap(({ key }, index) => checkTaintKey(pathTo(path, "taints", index, "key"), key)),
-    ...taints.flatMap(({ key, effect }, index): Problem[] =>
-      taints.findIndex((other) => other.key === key && other.effect === effect) < index
-        ? [{ path: pathTo(path, "taints", index), message: `"${key}" is listed twice with ${effect}. Remove one.` }]
-        : [],
-    ),
-  ];
+/** Whether the pool always has a node that admits the pods of an add-on with this `configuration`. */
+export function schedulesAddon({ min, taints }: PoolPlan, configuration: Record<string, unknown> = {}): boolean {
+  // The user's own tolerations are assumed to fit.
+  const hasTolerations = "tolerations" in configuration || "tolerations" in Object(configuration.controller);
+  const isTolerated = taints.every(({ key, effect }) => effect === "PreferNoSchedule" || key === "CriticalAddonsOnly");
+  return min > 0 && (isTolerated || hasTolerations);
 }
 
 /** What is wrong with the plain fields of a pool. */
 export function checkPool(pool: PoolPlan): Diagnostics {
-  const bothImages = {
-    path: pathTo(pool.path, "releaseVersion"),
-    message: "cannot apply to your own ami. Remove one.",
-  };
-  const ownImage =
-    "EKS neither patches nor upgrades an AMI of your own. Keep it current, or pin releaseVersion instead.";
-  return [
-    ...(pool.ami === undefined ? [] : [findingOf(EKS_RULES.customAmi, pathTo(pool.path, "ami"), ownImage)]),
-    ...poolProblems(pool.path, pool),
-    ...checkLabels(pool),
-    ...checkTaints(pool),
-    ...checkDisk(pool),
-    ...(pool.ami !== undefined && pool.releaseVersion !== undefined ? [bothImages] : []),
-  ];
+  const { path, name, poolLabel, taints } = pool;
+  const problems = [...poolProblems(path, pool)];
+  const label = pool.labels?.[poolLabel] ?? name;
+  if (label !== name) {
+    const message = `is "${label}", but this label holds the pool's name. Remove it.`;
+    problems.push({ path: pathTo(path, "labels", poolLabel), message });
+  }
+  for (const taint of repeats(taints, ({ key, effect }) => `${key}:${effect}`)) {
+    const message = `"${taint.key}" is listed twice with ${taint.effect}. Remove one.`;
+    problems.push({ path: pathTo(path, "taints", taints.indexOf(taint)), message });
+  }
+  if (pool.ami !== undefined && pool.releaseVersion !== undefined) {
+    problems.push({ path: pathTo(path, "releaseVersion"), message: "cannot apply to your own ami. Remove one." });
+  }
+  return [...problems, ...run(POOL_RULES, pool)];
 }

@@ -1,6 +1,7 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { pathTo } from "../../base/problem";
+import { run } from "../../base/rule";
 import { createRole } from "../../core/iam";
 import { publicParameter } from "../../core/lookups";
 import { autoName, launchTemplateName, securityGroupName } from "../../core/names";
@@ -9,10 +10,11 @@ import { hostKindOf, type InstanceHardware, lookUpHardware } from "../../core/po
 import { createIngress } from "../../core/pools/ingress";
 import type { Scope } from "../../core/scope";
 import type { EksClusterArgs } from "../args";
-import type { Site } from "../site";
-import { checkPoolSubnets, sortedIds } from "../subnets";
+import { type ClusterContext, lookUpBeforeUpdate } from "../context";
+import { checkKeptByCompute, checkPoolSubnets, sortedIds } from "../subnets/subnets";
 import { type NodeImage, nodeImageOf } from "./node-image";
 import type { PoolPlan } from "./plan";
+import { SIZE_RULES } from "./rules";
 import { checkUserData, type JoinDetails, renderUserData } from "./user-data";
 
 const NODE_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly"];
@@ -32,7 +34,8 @@ export interface EksPool {
 }
 
 /** A pool whose look-ups and checks are under way. */
-export interface CheckedPool extends PoolPlan {
+export interface CheckedPool {
+  plan: PoolPlan;
   hardware: pulumi.Output<InstanceHardware[]>;
   image: pulumi.Output<NodeImage>;
 }
@@ -43,10 +46,10 @@ export function lookUpPool(scope: Scope, { network, version }: EksClusterArgs, p
   scope.check(pool.userData, (own) => checkUserData(pool, own));
   if (pool.subnetIds) checkPoolSubnets(scope, network, pathTo(pool.path, "subnetIds"), pool.subnetIds);
   const hardware = lookUpHardware(scope, pool.path, pool.instanceTypes);
-  return { ...pool, hardware, image: hardware.apply((types) => nodeImageOf(pool.os, hostKindOf(types), version)) };
+  return { plan: pool, hardware, image: hardware.apply((types) => nodeImageOf(pool.os, hostKindOf(types), version)) };
 }
 
-function userDataOf({ cluster }: Site, pool: PoolPlan): pulumi.Output<string | undefined> {
+function userDataOf({ cluster }: ClusterContext, pool: PoolPlan): pulumi.Output<string | undefined> {
   const join = pool.ami && {
     name: cluster.name,
     apiServerEndpoint: cluster.endpoint,
@@ -71,7 +74,7 @@ function disksOf({ os, diskSize }: PoolPlan): aws.types.input.ec2.LaunchTemplate
   ];
 }
 
-function createGroup({ scope, args }: Site, role: string, pool: PoolPlan): aws.ec2.SecurityGroup | undefined {
+function createGroup({ scope, args }: ClusterContext, role: string, pool: PoolPlan): aws.ec2.SecurityGroup | undefined {
   if (pool.ingress.length === 0) return undefined;
   const group = scope.create(
     aws.ec2.SecurityGroup,
@@ -88,8 +91,13 @@ function createGroup({ scope, args }: Site, role: string, pool: PoolPlan): aws.e
   return group;
 }
 
-function createTemplate(site: Site, role: string, pool: PoolPlan, own?: aws.ec2.SecurityGroup): aws.ec2.LaunchTemplate {
-  const { scope, cluster } = site;
+function createTemplate(
+  context: ClusterContext,
+  role: string,
+  pool: PoolPlan,
+  own?: aws.ec2.SecurityGroup,
+): aws.ec2.LaunchTemplate {
+  const { scope, cluster } = context;
   const tags = { Name: scope.childName(role), ...scope.tags };
   return scope.create(
     aws.ec2.LaunchTemplate,
@@ -97,8 +105,8 @@ function createTemplate(site: Site, role: string, pool: PoolPlan, own?: aws.ec2.
     {
       ...launchTemplateName(scope.childName(role)),
       imageId: pool.ami,
-      userData: userDataOf(site, pool),
-      // One hop keeps the node's role from every pod that is not on the host network.
+      userData: userDataOf(context, pool),
+      // With one hop, only pods on the host network can get the node's credentials.
       metadataOptions: { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 },
       blockDeviceMappings: disksOf(pool),
       // EKS adds its own group only to a template that names none. It joins nodes, pods and the control plane.
@@ -115,27 +123,35 @@ function createTemplate(site: Site, role: string, pool: PoolPlan, own?: aws.ec2.
   );
 }
 
-function imageArgs({ scope, args }: Site, pool: CheckedPool): Partial<aws.eks.NodeGroupArgs> {
-  // The API's text says to leave it out, but EKS takes "CUSTOM", and only a new type replaces a group that gains an AMI.
+function imageArgs(
+  { scope, args }: ClusterContext,
+  { plan: pool, image }: CheckedPool,
+): Partial<aws.eks.NodeGroupArgs> {
+  // The API reference says to leave the type out. EKS takes "CUSTOM" too, and that change replaces a running group.
   if (pool.ami !== undefined) return { amiType: "CUSTOM" };
-  const { amiType } = pool.image;
+  const { amiType } = image;
   // The provider would send a new version without the unchanged release, and EKS would then take its newest.
   if (pool.releaseVersion !== undefined) return { amiType, releaseVersion: pool.releaseVersion };
-  const releaseVersion = pool.image.apply((image) => publicParameter(scope, image.releaseParameter));
+  const releaseVersion = image.apply(({ releaseParameter }) => publicParameter(scope, releaseParameter));
   return { amiType, version: args.version, releaseVersion };
 }
 
 /** Makes a managed node group, whose nodes start once `dependsOn` has given them a network. */
-export function createPool(site: Site, pool: CheckedPool, dependsOn: readonly pulumi.Resource[]): EksPool {
-  const { scope, args, cluster } = site;
+export function createPool(
+  context: ClusterContext,
+  checked: CheckedPool,
+  dependsOn: readonly pulumi.Resource[],
+): EksPool {
+  const { scope, args, cluster } = context;
+  const pool = checked.plan;
   const child = `pool-${pool.name}`;
   const { role, grants } = createRole(scope, child, {
     trust: "ec2.amazonaws.com",
     managedPolicies: [...NODE_POLICIES, ...(pool.sessionManager ? [SESSION_MANAGER_POLICY] : [])],
     override: pool.transform?.role,
   });
-  const securityGroup = createGroup(site, child, pool);
-  const launchTemplate = createTemplate(site, child, pool, securityGroup);
+  const securityGroup = createGroup(context, child, pool);
+  const launchTemplate = createTemplate(context, child, pool, securityGroup);
   const nodeGroup = scope.create(
     aws.eks.NodeGroup,
     child,
@@ -146,7 +162,7 @@ export function createPool(site: Site, pool: CheckedPool, dependsOn: readonly pu
       subnetIds: sortedIds(pool.subnetIds ?? args.network.privateSubnetIds),
       instanceTypes: [...pool.instanceTypes],
       capacityType: pool.spot ? "SPOT" : "ON_DEMAND",
-      ...imageArgs(site, pool),
+      ...imageArgs(context, checked),
       launchTemplate: { id: launchTemplate.id, version: launchTemplate.latestVersion.apply(String) },
       scalingConfig: { minSize: pool.min, maxSize: pool.max, desiredSize: pool.min },
       labels: pool.nodeLabels,
@@ -156,7 +172,7 @@ export function createPool(site: Site, pool: CheckedPool, dependsOn: readonly pu
     {
       dependsOn: [...grants, ...dependsOn],
       ignoreChanges: [
-        // Between its limits, the size is the autoscaler's.
+        // Between the limits, an autoscaler decides the size.
         ...(pool.min < pool.max ? ["scalingConfig.desiredSize"] : []),
         ...(pool.keepsSubnets ? ["subnetIds"] : []),
       ],
@@ -166,4 +182,14 @@ export function createPool(site: Site, pool: CheckedPool, dependsOn: readonly pu
     },
   );
   return { nodeGroup, launchTemplate, role, securityGroup };
+}
+
+/** Checks the size and the subnets of a node group that exists already against its new arguments. */
+export function checkExistingPool(context: ClusterContext, pool: PoolPlan, nodeGroup: aws.eks.NodeGroup): void {
+  const { clusterName, nodeGroupName, scalingConfig: planned } = nodeGroup;
+  const actual = lookUpBeforeUpdate(nodeGroup, { clusterName, nodeGroupName }, (group, opts) =>
+    aws.eks.getNodeGroup(group, opts).then(({ scalingConfigs }) => scalingConfigs[0]),
+  );
+  context.scope.check({ path: pool.path, planned, actual }, (known) => run(SIZE_RULES, known));
+  if (pool.keepsSubnets) checkKeptByCompute(context, pool.path, nodeGroup.subnetIds);
 }

@@ -1,7 +1,6 @@
 import { mapLeaves, merge } from "../../base/merge";
 import { pathTo } from "../../base/problem";
-import type { Diagnostics } from "../../base/rule";
-import { run } from "../../base/rule";
+import { type Diagnostics, run } from "../../base/rule";
 import { isPlainObject, isUnknown } from "../../base/unknown";
 import { userDataSize } from "../../core/pools/rules";
 import { multipart, type UserDataPart, userPart } from "../../core/pools/user-data";
@@ -44,7 +43,7 @@ function nodeConfigParts(pool: PoolPlan, join: JoinDetails | undefined): UserDat
 }
 
 function ownPart(body: string): UserDataPart {
-  // A script may write such a file, so only text that starts as one, after any comments, counts.
+  // A script may hold a NodeConfig that it writes to a file, so only the first line after any comments decides.
   const first = body.split("\n").find((line) => !/^\s*(#|---|$)/.test(line)) ?? "";
   const isNodeConfig = /^\s*(apiVersion|kind|spec):/.test(first) && body.includes("node.eks.aws/");
   return isNodeConfig ? { contentType: NODE_CONFIG, body } : userPart(body);

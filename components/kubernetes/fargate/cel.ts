@@ -1,6 +1,7 @@
 // Values as CEL source. Nothing that a user wrote reaches an expression except through `celValue`.
+import { sortedEntries } from "../values";
 
-/** CEL source that is ours, in a place where a value is expected. */
+/** Longshore's own CEL source, which `celValue` passes on unquoted. */
 export class Expression {
   constructor(readonly source: string) {}
 }
@@ -19,9 +20,7 @@ export function celValue(value: unknown): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value ?? null);
   const member = (item: unknown): string => `dyn(${celValue(item)})`;
   if (Array.isArray(value)) return `[${value.map(member).join(", ")}]`;
-  const entries = Object.entries(value)
-    .filter(([, item]) => item !== undefined)
-    .sort(([a], [b]) => (a < b ? -1 : 1));
+  const entries = sortedEntries<unknown>({ ...value }).filter(([, item]) => item !== undefined);
   return `{${entries.map(([key, item]) => `${celString(key)}: ${member(item)}`).join(", ")}}`;
 }
 

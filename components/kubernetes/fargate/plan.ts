@@ -4,8 +4,8 @@ import type { Daemon } from "../../daemon/define";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { gapProblem, placeDaemon } from "../../daemon/placement";
 import type { FargateCluster, PodSelector } from "../cluster";
+import { SYSTEM_NAMESPACE } from "../names";
 import { type AsPodSettings, podSettings } from "../pod/settings";
-import { SYSTEM_NAMESPACE } from "./policy";
 
 /** A daemon as a sidecar. It is the same in every profile. */
 export type SidecarSettings = AsPodSettings<EffectiveSettings<"eksFargate">>;

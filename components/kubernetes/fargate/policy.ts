@@ -1,18 +1,15 @@
 import type { admissionregistration, core } from "@pulumi/kubernetes/types/input";
 import type { Input, Unwrap } from "@pulumi/pulumi";
 import type { PodSelector } from "../cluster";
-import { cleanLabel, suffixed } from "../names";
-import { POD_VARIABLES } from "../pod/text";
+import { cleanLabel, SYSTEM_NAMESPACE, suffixed } from "../names";
+import { POD_VARIABLES } from "../pod/settings";
 import { celMatch, celString, celValue, Expression, hasWildcard } from "./cel";
-
-/** The namespace that is never injected: a sidecar that fails there would take the cluster's DNS with it. */
-export const SYSTEM_NAMESPACE = "kube-system";
 
 const NAMESPACE_LABEL = "kubernetes.io/metadata.name";
 const LABELS = "object.metadata.?labels.orValue({})";
 const INIT_CONTAINERS = "object.spec.?initContainers.orValue([])";
 
-/** What a pod gains. */
+/** What is added to a pod. */
 export interface PodAdditions {
   sidecar: core.v1.Container;
   volumes: core.v1.Volume[];
@@ -24,7 +21,7 @@ export interface PodAdditions {
   stopTimeout?: number;
 }
 
-/** Which pods gain it. */
+/** Which pods get the sidecar. */
 export interface Injection {
   daemonName: string;
   labelPrefix: string;
@@ -46,6 +43,7 @@ function matchConstraints({ daemonName, labelPrefix, selectors }: Injection): ad
     resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
     namespaceSelector: {
       matchExpressions: [
+        // A sidecar that fails there would take the cluster's DNS with it.
         { key: NAMESPACE_LABEL, operator: "NotIn", values: [SYSTEM_NAMESPACE] },
         ...(namespaces.some(hasWildcard) ? [] : [{ key: NAMESPACE_LABEL, operator: "In", values: namespaces }]),
       ],
@@ -88,7 +86,7 @@ function appendNamed(field: "volumes" | "imagePullSecrets", items: readonly { na
   return patches.length > 0 ? [ensure("spec", field, []), ...patches] : [];
 }
 
-/** Adds each key that the pod lacks. Changing one of its labels could part it from its owner. */
+/** Adds each key that the pod lacks. Overwriting a label could take the pod out of its owner's selector. */
 function addKeys(field: "labels" | "annotations", entries: Record<string, string>): string[] {
   const patches = Object.entries(entries).map(([key, value]) =>
     unless(

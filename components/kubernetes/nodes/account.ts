@@ -5,9 +5,9 @@ import { kubernetesSdk } from "../../core/sdks";
 import type { RbacRule } from "../../daemon/targets/kubernetes";
 import type { NodeContainerTransform } from "../args";
 import type { BoundIdentity, KubernetesCluster } from "../cluster";
-import { compact } from "../pod/container";
-import type { ClusterWriter, ObjectMeta } from "../writer";
-import type { PodSet } from "./plan";
+import type { DaemonObjects, ObjectMeta } from "../objects";
+import { compact } from "../values";
+import { type DaemonSetPlan, serviceAccountNameOf } from "./plan";
 
 const RBAC_GROUP = "rbac.authorization.k8s.io";
 
@@ -21,11 +21,6 @@ export interface Account {
   dependsOn: pulumi.Resource[];
 }
 
-/** The name of the service account of `set`. */
-export function serviceAccountNameOf({ settings, accountName }: PodSet): string {
-  return settings.serviceAccount?.name ?? accountName;
-}
-
 function policyRule({ apiGroups, resources, ...rest }: RbacRule): k8s.types.input.rbac.v1.PolicyRule {
   return compact({
     ...rest,
@@ -35,8 +30,8 @@ function policyRule({ apiGroups, resources, ...rest }: RbacRule): k8s.types.inpu
 }
 
 function createRoles(
-  writer: ClusterWriter,
-  set: PodSet,
+  objects: DaemonObjects,
+  set: DaemonSetPlan,
   labels: ObjectMeta["labels"],
   transform: NodeContainerTransform,
 ): pulumi.Resource[] {
@@ -45,38 +40,42 @@ function createRoles(
   const { namespace, pool } = set;
   const subjects = [{ kind: "ServiceAccount", name: serviceAccountNameOf(set), namespace }];
   const bindClusterRole = (name: string, role: string, dependsOn: pulumi.Resource[]): pulumi.Resource =>
-    writer.create(
+    objects.create(
       ClusterRoleBinding,
       { metadata: { name, labels }, subjects, roleRef: { apiGroup: RBAC_GROUP, kind: "ClusterRole", name: role } },
       { override: transform.clusterRoleBinding, dependsOn, pool },
     );
-  // These belong to no namespace, and the same daemon may be in several.
+  // Cluster-wide names hold the namespace, since the same daemon may run in several.
   const name = `${set.accountName}.${namespace}`;
   const bindings = [...new Set(clusterRoles)].map((role) => bindClusterRole(`${name}:${role}`, role, []));
   if (rules?.length) {
     const args = { metadata: { name, labels }, rules: rules.map(policyRule) };
-    const role = writer.create(ClusterRole, args, { override: transform.clusterRole, pool });
+    const role = objects.create(ClusterRole, args, { override: transform.clusterRole, pool });
     bindings.push(bindClusterRole(name, name, [role]));
   }
   if (namespaceRules?.length) {
     const metadata = { name: set.accountName, namespace, labels };
     const args = { metadata, rules: namespaceRules.map(policyRule) };
-    const role = writer.create(Role, args, { override: transform.role, pool });
+    const role = objects.create(Role, args, { override: transform.role, pool });
     const binding = { metadata, subjects, roleRef: { apiGroup: RBAC_GROUP, kind: "Role", name: metadata.name } };
-    bindings.push(writer.create(RoleBinding, binding, { override: transform.roleBinding, dependsOn: [role], pool }));
+    bindings.push(objects.create(RoleBinding, binding, { override: transform.roleBinding, dependsOn: [role], pool }));
   }
   return bindings;
 }
 
-function bindIdentity(writer: ClusterWriter, cluster: KubernetesCluster, set: PodSet): BoundIdentity | undefined {
+function bindIdentity(
+  objects: DaemonObjects,
+  cluster: KubernetesCluster,
+  set: DaemonSetPlan,
+): BoundIdentity | undefined {
   const { namespace, settings } = set;
   if (settings.statements.length === 0) return undefined;
   const serviceAccount = serviceAccountNameOf(set);
   const role = `${cluster.name}-${namespace}.${serviceAccount}`;
   return cluster.bindIdentity?.({
-    name: writer.scope.childName(role),
-    parent: writer.scope.resource,
-    ...(cluster.formerNames && { aliases: writer.aliasesOf(role) }),
+    name: objects.scope.childName(role),
+    parent: objects.scope.resource,
+    ...(cluster.formerNames && { aliases: objects.aliasesOf(role) }),
     namespace,
     serviceAccount,
     statements: settings.statements,
@@ -85,26 +84,26 @@ function bindIdentity(writer: ClusterWriter, cluster: KubernetesCluster, set: Po
 
 /** Makes the service account of `set`, with its RBAC roles and its IAM identity. */
 export function createAccount(
-  writer: ClusterWriter,
+  objects: DaemonObjects,
   cluster: KubernetesCluster,
-  set: PodSet,
+  set: DaemonSetPlan,
   labels: ObjectMeta["labels"],
   transform: NodeContainerTransform,
 ): Account {
   const name = serviceAccountNameOf(set);
   const wanted = set.settings.serviceAccount;
-  const identity = bindIdentity(writer, cluster, set);
+  const identity = bindIdentity(objects, cluster, set);
   const account: Account = { name, roleArn: identity?.roleArn, dependsOn: [...(identity?.dependsOn ?? [])] };
   const annotations = { ...wanted?.annotations, ...identity?.annotations } as ObjectMeta["labels"];
   if (wanted?.create !== false) {
     const metadata = compact({ name, namespace: set.namespace, labels, annotations });
     const opts = { override: transform.serviceAccount, pool: set.pool };
-    account.serviceAccount = writer.create(kubernetesSdk().core.v1.ServiceAccount, { metadata }, opts);
+    account.serviceAccount = objects.create(kubernetesSdk().core.v1.ServiceAccount, { metadata }, opts);
     account.dependsOn.push(account.serviceAccount);
   } else if (Object.keys(annotations).length > 0) {
     const message = `the existing service account "${name}" would need annotations, for serviceAccount.annotations or statements. Remove serviceAccount.create, or those.`;
-    writer.scope.report([{ path: pathTo("daemons", writer.daemonName, "serviceAccount"), message }]);
+    objects.scope.report([{ path: pathTo("daemons", objects.daemonName, "serviceAccount"), message }]);
   }
-  account.dependsOn.push(...createRoles(writer, set, labels, transform));
+  account.dependsOn.push(...createRoles(objects, set, labels, transform));
   return account;
 }

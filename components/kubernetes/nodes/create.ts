@@ -3,13 +3,13 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Scope } from "../../core/scope";
 import { kubernetesSdk } from "../../core/sdks";
 import type { NodeContainerTransform } from "../args";
-import { labelPrefixOf } from "../cluster";
+import { type KubernetesCluster, labelPrefixOf } from "../cluster";
+import { DaemonObjects } from "../objects";
 import { imageReference, loginsFor } from "../pod/images";
 import { checksums, createPodInputs, podInputs, pullSecretsOf } from "../pod/inputs";
-import { ClusterWriter } from "../writer";
-import { type Account, createAccount, serviceAccountNameOf } from "./account";
+import { type Account, createAccount } from "./account";
 import { ownerLabels, renderDaemonSet } from "./daemon-set";
-import { imageRoleOf, type NodePlan } from "./plan";
+import { imageRoleOf, type NodePlan, serviceAccountNameOf } from "./plan";
 import { imagesOf } from "./settings";
 
 /** What a `NodeContainer` has made for one cluster. */
@@ -25,64 +25,65 @@ export interface NodeContainerChildren {
 }
 
 function once<T>(made: Map<string, T>, key: string, make: () => T): T {
-  if (!made.has(key)) made.set(key, make());
-  return made.get(key) as T;
+  const value = made.get(key) ?? make();
+  made.set(key, value);
+  return value;
 }
 
 /** Makes the objects of a checked plan. */
 export function createNodes(
   scope: Scope,
   daemonName: string,
-  plan: NodePlan,
+  plan: NodePlan<KubernetesCluster>,
   transform: NodeContainerTransform,
 ): NodeContainerChildren {
   const { cluster, sets } = plan;
-  const writer = new ClusterWriter(scope, cluster, daemonName);
+  const objects = new DaemonObjects(scope, cluster, daemonName);
   const prefix = labelPrefixOf(cluster);
   const labels = ownerLabels(prefix, daemonName);
   const images = new Map<string, pulumi.Input<string>>();
   // An archive keeps its repository when it moves between the base and a pool.
   const imageRoles = [undefined, ...plan.targets.flatMap(({ pool }) => pool ?? [])].map(imageRoleOf);
   const accounts = new Map<string, Account>();
-  // The base lets go of a pool only once the pool's own pods are waiting to take over.
+  // The base is updated last, so that it leaves a pool's nodes only when the pool's own DaemonSet is there.
   const beforeBase: pulumi.Resource[] = [];
   const poolsFirst = [...sets].sort((a, b) => Number(a.pool === undefined) - Number(b.pool === undefined));
-  const daemonSets = poolsFirst.map((set) => {
+  const byPool = poolsFirst.map((set) => {
     const { settings, name, namespace, pool } = set;
-    if (settings.createNamespace !== false) writer.ensureNamespace(namespace, transform.namespace);
+    if (settings.createNamespace !== false) objects.ensureNamespace(namespace, transform.namespace);
     const image = once(images, set.imageRole, () =>
-      imageReference(writer, set.imageRole, settings.image, transform, imageRoles),
+      imageReference(objects, set.imageRole, settings.image, transform, imageRoles),
     );
     const account = once(accounts, `${namespace}/${serviceAccountNameOf(set)}`, () =>
-      createAccount(writer, cluster, set, labels, transform),
+      createAccount(objects, cluster, set, labels, transform),
     );
     const inputs = podInputs(settings, loginsFor(cluster, settings, imagesOf(settings)));
-    const inputObjects = createPodInputs(writer, inputs, { name, namespace, labels }, transform, pool);
-    const wiring = {
+    const inputObjects = createPodInputs(objects, inputs, { name, namespace, labels }, transform, pool);
+    const dependencies = {
       daemonName,
       image,
       serviceAccountName: account.name,
       imagePullSecrets: pullSecretsOf(settings, inputs, name),
       annotations: {
-        ...checksums(inputs, prefix, writer.roleOf(set)),
+        ...checksums(inputs, prefix, objects.roleOf(set)),
         ...(account.roleArn !== undefined && { [`${prefix}/role-arn`]: account.roleArn }),
       },
     };
-    const args = renderDaemonSet(plan, set, wiring, transform.container);
+    const args = renderDaemonSet(plan, set, dependencies, transform.container);
     const dependsOn = [...account.dependsOn, ...inputObjects, ...(pool === undefined ? beforeBase : [])];
-    const made = writer.create(kubernetesSdk().apps.v1.DaemonSet, args, {
+    const made = objects.create(kubernetesSdk().apps.v1.DaemonSet, args, {
       override: transform.daemonSet,
       dependsOn,
       pool,
     });
-    // Pods that are waited for cannot become ready until the base has let go.
+    // The pool's pods become ready only after the base has left, so the base must not wait for their rollout.
     beforeBase.push(...(settings.waitForRollout ? dependsOn : [made]));
     return [pool, made] as const;
   });
   return {
-    base: daemonSets.find(([pool]) => pool === undefined)?.[1],
-    pools: Object.fromEntries(daemonSets.filter(([pool]) => pool !== undefined)),
+    base: byPool.find(([pool]) => pool === undefined)?.[1],
+    pools: Object.fromEntries(byPool.filter(([pool]) => pool !== undefined)),
     serviceAccounts: [...accounts.values()].flatMap((account) => account.serviceAccount ?? []),
-    resources: writer.resources,
+    resources: objects.resources,
   };
 }

@@ -1,15 +1,17 @@
 import type { apps, core } from "@pulumi/kubernetes/types/input";
 import type * as pulumi from "@pulumi/pulumi";
 import { applyOverride } from "../../core/overrides";
-import type { KubernetesToleration, NodeRequirement } from "../../daemon/targets/kubernetes";
+import type { NodeRequirement } from "../../daemon/targets/kubernetes";
 import type { NodeContainerTransform } from "../args";
 import { labelPrefixOf, poolLabelOf } from "../cluster";
 import { cleanName } from "../names";
-import { compact, type PodParts, renderContainer } from "../pod/container";
-import { withoutWaitForReadiness } from "../readiness";
-import type { ObjectMeta } from "../writer";
-import type { NodePlan, PodSet } from "./plan";
-import type { Companion, NodeSettings, TypedBind } from "./settings";
+import type { ObjectMeta } from "../objects";
+import { type PodParts, renderContainer } from "../pod/container";
+import type { OtherContainer, TypedBind } from "../pod/settings";
+import { compact } from "../values";
+import { withoutWaitForReadiness } from "../waiting";
+import type { DaemonSetPlan, NodePlan } from "./plan";
+import type { NodeSettings } from "./settings";
 
 const OS_LABEL = "kubernetes.io/os";
 const PROPAGATIONS: Record<NonNullable<TypedBind["propagation"]>, string> = {
@@ -31,7 +33,7 @@ export function ownerLabels(prefix: string, daemonName: string): Record<string, 
 }
 
 /** What a node must be for the pod of `set`. No node meets this for two sets of one plan. */
-export function nodeRequirements({ cluster, separatePools }: NodePlan, { pool, settings }: PodSet): NodeRequirement[] {
+function nodeRequirements({ cluster, separatePools }: NodePlan, { pool, settings }: DaemonSetPlan): NodeRequirement[] {
   const key = poolLabelOf(cluster);
   const own = settings.nodeRequirements ?? [];
   const requirements: NodeRequirement[] = [];
@@ -50,15 +52,7 @@ export function nodeRequirements({ cluster, separatePools }: NodePlan, { pool, s
   return [...requirements, ...own];
 }
 
-/** The pod's tolerations, each with its operator. */
-export function tolerationsOf(settings: NodeSettings): KubernetesToleration[] {
-  return (settings.tolerations ?? [{}]).map((toleration) => ({
-    ...toleration,
-    operator: toleration.operator ?? (toleration.value === undefined ? "Exists" : "Equal"),
-  }));
-}
-
-function affinityOf(plan: NodePlan, set: PodSet, siblingLabels: Record<string, string>): core.v1.Affinity {
+function affinityOf(plan: NodePlan, set: DaemonSetPlan, siblingLabels: Record<string, string>): core.v1.Affinity {
   const matchExpressions = nodeRequirements(plan, set).map(({ values = [], ...rest }) =>
     compact({ ...rest, values: [...values] }),
   );
@@ -96,15 +90,15 @@ function containersOf(
     const known = sources.findIndex((source) => source.hostPath === bind.hostPath);
     return mount(bind, known < 0 ? sources.push(bind) - 1 : known);
   };
-  const companion = ({ binds, volumeMounts = [], image, ...native }: Companion): core.v1.Container =>
+  const render = ({ binds, volumeMounts = [], image, ...native }: OtherContainer): core.v1.Container =>
     compact({ ...native, image: image ?? container.image, volumeMounts: [...binds.map(sharedMount), ...volumeMounts] });
   const own = compact({
     ...container,
     volumeMounts: [...settings.binds.map(mount), ...(container.volumeMounts ?? [])],
   });
   return {
-    containers: [applyOverride<core.v1.Container>(own, override), ...settings.extraContainers.map(companion)],
-    initContainers: settings.initContainers.map(companion),
+    containers: [applyOverride<core.v1.Container>(own, override), ...settings.extraContainers.map(render)],
+    initContainers: settings.initContainers.map(render),
     volumes: [
       ...sources.map(({ hostPath, type }, index) => ({
         name: `volume-${index}`,
@@ -121,20 +115,20 @@ function mountsToken({ serviceAccount = {} }: NodeSettings): boolean {
 }
 
 /** What has been made for a DaemonSet's pods. */
-export interface PodWiring {
+export interface PodDependencies {
   daemonName: string;
   image: pulumi.Input<string>;
   serviceAccountName: string;
   imagePullSecrets: core.v1.LocalObjectReference[];
-  /** Those whose change must replace the pods. */
+  /** Annotations that change when the pods must be replaced. */
   annotations: Record<string, pulumi.Input<string>>;
 }
 
 /** The DaemonSet of `set`. */
 export function renderDaemonSet(
   plan: NodePlan,
-  set: PodSet,
-  { daemonName, image, serviceAccountName, imagePullSecrets, annotations }: PodWiring,
+  set: DaemonSetPlan,
+  { daemonName, image, serviceAccountName, imagePullSecrets, annotations }: PodDependencies,
   override?: NodeContainerTransform["container"],
 ): { metadata: ObjectMeta; spec: apps.v1.DaemonSetSpec } {
   const { settings, name, namespace } = set;
@@ -155,7 +149,7 @@ export function renderDaemonSet(
     ...containersOf(settings, parts, override),
     affinity: affinityOf(plan, set, siblingLabels),
     nodeSelector: settings.nodeSelector as Record<string, string> | undefined,
-    tolerations: tolerationsOf(settings),
+    tolerations: settings.tolerations,
     serviceAccountName,
     automountServiceAccountToken: mountsToken(settings),
     enableServiceLinks: false,
@@ -170,7 +164,8 @@ export function renderDaemonSet(
     restartPolicy: "Always",
   });
   return {
-    // Pulumi deletes last. Waiting for the base to take a pool back would wait on a pod that only that delete removes.
+    // No wait by default. When a pool returns to the base, the base's new pods start only after the pool's DaemonSet is
+    // deleted, and Pulumi deletes it only after the base's update has ended.
     metadata: compact({
       name,
       namespace,

@@ -11,8 +11,13 @@ import type { KubernetesCluster } from "../cluster";
 import { cleanLabel, cleanName } from "../names";
 import { type NodeSettings, nodeSettings } from "./settings";
 
-/** One DaemonSet to be. */
-export interface PodSet {
+/** What planning needs to know of a cluster. It connects to nothing, so it only asks whether `bindIdentity` is set. */
+export interface NodeCluster extends Omit<KubernetesCluster, "provider" | "bindIdentity"> {
+  bindIdentity?: KubernetesCluster["bindIdentity"] | true;
+}
+
+/** One DaemonSet: either the base, for all nodes that need nothing special, or a pool's own. */
+export interface DaemonSetPlan {
   name: string;
   namespace: string;
   /** Absent for the base. */
@@ -22,23 +27,28 @@ export interface PodSet {
   /** The target that messages name. */
   target: Target<"kubernetes">;
   settings: NodeSettings;
-  /** Names its roles, and its service account unless the user does. Sets with equal permissions share one. */
+  /** Names its roles, and its service account unless the user does. Equal permissions share one. */
   accountName: string;
-  /** The role of the children that publish its image. Sets with the base's image share them. */
+  /** The role of the children that publish its image. A pool with the base's image shares them. */
   imageRole: string;
 }
 
 /** What becomes of one daemon on the nodes of one cluster. */
-export interface NodePlan {
-  cluster: KubernetesCluster;
-  sets: PodSet[];
+export interface NodePlan<Cluster extends NodeCluster = NodeCluster> {
+  cluster: Cluster;
+  sets: DaemonSetPlan[];
   /** The pools that the base stays off, in order: those with their own DaemonSet, and those skipped. */
   separatePools: string[];
-  /** Where the base is, or would be. */
+  /** The namespace of the base, even if the daemon has no base. */
   baseNamespace: string;
   targets: Target[];
   coverage: CoverageRow[];
   problems: Problem[];
+}
+
+/** The name of the service account of `set`. */
+export function serviceAccountNameOf({ settings, accountName }: DaemonSetPlan): string {
+  return settings.serviceAccount?.name ?? accountName;
 }
 
 const NO_BASE_IMAGE = "only its overridden pools have an image";
@@ -63,7 +73,7 @@ function overriddenPools(daemon: Daemon): string[] {
     .map(([pool]) => pool);
 }
 
-function namespaceOf(merged: KubernetesSettings, cluster: KubernetesCluster, pool?: string): string {
+function namespaceOf(merged: KubernetesSettings, cluster: NodeCluster, pool?: string): string {
   const named = merged.namespace ?? cluster.namespace;
   if (!(merged.poolNamespaces ?? cluster.poolNamespaces)) return named ?? "default";
   return `${named ?? "longshore"}${pool === undefined ? "" : `-${cleanLabel(pool)}`}`;
@@ -85,12 +95,12 @@ export function imageRoleOf(pool: string | undefined): string {
   return pool === undefined ? "image" : `pool-${pool}-image`;
 }
 
-function podSet(
+function planDaemonSet(
   daemon: Daemon,
-  cluster: KubernetesCluster,
+  cluster: NodeCluster,
   base: KubernetesSettings,
-  { target, settings, pools }: Pick<PodSet, "target" | "settings" | "pools">,
-): PodSet {
+  { target, settings, pools }: Pick<DaemonSetPlan, "target" | "settings" | "pools">,
+): DaemonSetPlan {
   const { pool } = target;
   const merged: KubernetesSettings = settingsOn(daemon, target);
   const stem = `node-container-${cleanName(daemon.name)}`;
@@ -109,7 +119,7 @@ function podSet(
 }
 
 /** Divides the nodes of `cluster` among a base DaemonSet and one for each pool that differs, so each node has one. */
-export function planNodes(daemon: Daemon, cluster: KubernetesCluster): NodePlan {
+export function planNodes<Cluster extends NodeCluster>(daemon: Daemon, cluster: Cluster): NodePlan<Cluster> {
   const overridden = overriddenPools(daemon);
   const pools = (cluster.pools ? Object.keys(cluster.pools) : overridden).sort();
   const poolTarget = (pool: string): Target<"kubernetes"> => ({
@@ -130,7 +140,7 @@ export function planNodes(daemon: Daemon, cluster: KubernetesCluster): NodePlan 
     ? { outcome: "skip", reason: NO_BASE_IMAGE }
     : placeDaemon(daemon, baseTarget);
 
-  const plan: NodePlan = {
+  const plan: NodePlan<Cluster> = {
     cluster,
     sets: [],
     separatePools,
@@ -143,7 +153,7 @@ export function planNodes(daemon: Daemon, cluster: KubernetesCluster): NodePlan 
     if (placement.outcome === "gap") plan.problems.push(...placement.problems);
     if (placement.outcome !== "run") return;
     plan.sets.push(
-      podSet(daemon, cluster, base, { target, settings: nodeSettings(placement.settings), pools: served }),
+      planDaemonSet(daemon, cluster, base, { target, settings: nodeSettings(placement.settings), pools: served }),
     );
   };
   add(basePlacement, baseTarget, basePools);

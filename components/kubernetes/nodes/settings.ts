@@ -1,22 +1,14 @@
 import { type Bind, normalPath, parseBind } from "../../daemon/binds";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
-import type { KubernetesContainer } from "../../daemon/targets/kubernetes";
-import { type AsPodSettings, podSettings } from "../pod/settings";
-
-/** A bind, with what must be at its host path. */
-export interface TypedBind extends Bind {
-  type?: string;
-}
-
-/** An init or extra container, with its binds read. */
-export interface Companion extends Omit<KubernetesContainer, "binds"> {
-  binds: TypedBind[];
-}
+import type { KubernetesContainer, KubernetesToleration } from "../../daemon/targets/kubernetes";
+import { type AsPodSettings, type OtherContainer, podSettings, type TypedBind } from "../pod/settings";
 
 interface NodeFacts {
   binds: TypedBind[];
-  initContainers: Companion[];
-  extraContainers: Companion[];
+  initContainers: OtherContainer[];
+  extraContainers: OtherContainer[];
+  /** Each with its operator. By default, one that tolerates every taint. */
+  tolerations: KubernetesToleration[];
   /** The paths in `hostPathTypes` that no bind has. */
   unboundPaths: string[];
 }
@@ -25,7 +17,7 @@ interface NodeFacts {
 export type NodeSettings = Omit<AsPodSettings<EffectiveSettings<"kubernetes">>, keyof NodeFacts | "hostPathTypes"> &
   NodeFacts;
 
-/** Reads all of the pod's binds, while their paths are still plain. */
+/** Normalises the settings. Binds are parsed here, before a reference can turn a path into an `Output`. */
 export function nodeSettings(settings: EffectiveSettings<"kubernetes">): NodeSettings {
   const { hostPathTypes = {}, ...rest } = podSettings(settings);
   const types = new Map(Object.entries(hostPathTypes).map(([path, type]) => [normalPath(path), type ?? undefined]));
@@ -34,13 +26,17 @@ export function nodeSettings(settings: EffectiveSettings<"kubernetes">): NodeSet
     unused.delete(bind.hostPath);
     return { ...bind, type: types.get(bind.hostPath) };
   };
-  const companions = (containers: readonly KubernetesContainer[] = []): Companion[] =>
+  const parsed = (containers: readonly KubernetesContainer[] = []): OtherContainer[] =>
     containers.map((container) => ({ ...container, binds: (container.binds ?? []).map(parseBind).map(typed) }));
   return {
     ...rest,
     binds: settings.binds.map(typed),
-    initContainers: companions(settings.initContainers),
-    extraContainers: companions(settings.extraContainers),
+    initContainers: parsed(settings.initContainers),
+    extraContainers: parsed(settings.extraContainers),
+    tolerations: (settings.tolerations ?? [{}]).map((toleration) => ({
+      ...toleration,
+      operator: toleration.operator ?? (toleration.value === undefined ? "Exists" : "Equal"),
+    })),
     unboundPaths: [...unused],
   };
 }

@@ -1,67 +1,13 @@
 import type { core } from "@pulumi/kubernetes/types/input";
 import type * as pulumi from "@pulumi/pulumi";
-import { merge } from "../../base/merge";
-import { isPlainObject } from "../../base/unknown";
+import { madeFrom } from "../../core/json";
+import { deferredIn, settle } from "../../core/settle";
 import type { EffectiveHealthCheck } from "../../daemon/effective-settings";
-import { cleanLabel, dataKey, suffixed } from "../names";
+import { cleanLabel, dataKey, fileVolumeNames } from "../names";
+import { compact } from "../values";
 import { inExpansionOrder } from "./expansion";
-import type { PodSettings } from "./settings";
-import { markOf, POD_VARIABLES, podText } from "./text";
-
-const CPU_UNITS_PER_CORE = 1024;
-const MIB_PER_GIB = 1024;
-
-/** `object` without its unset fields, empty lists and empty maps, which the API server would not give back. */
-export function compact<T extends object>(object: T): T {
-  const isEmpty = (value: unknown): boolean =>
-    value === undefined || ((Array.isArray(value) || isPlainObject(value)) && Object.keys(value).length === 0);
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => !isEmpty(value))) as T;
-}
-
-// Both are written as the API server writes them, so that a refresh finds no change.
-function cpuQuantity(units: number | undefined): string | undefined {
-  if (!units) return undefined;
-  const millicores = Math.round((units * 1000) / CPU_UNITS_PER_CORE);
-  return millicores % 1000 === 0 ? `${millicores / 1000}` : `${millicores}m`;
-}
-
-function memoryQuantity(mib: number | undefined): string | undefined {
-  if (mib === undefined) return undefined;
-  return mib % MIB_PER_GIB === 0 ? `${mib / MIB_PER_GIB}Gi` : `${mib}Mi`;
-}
-
-/** The container's requests and limits. */
-export function resourcesOf(settings: PodSettings): core.v1.ResourceRequirements {
-  const requests = {
-    cpu: cpuQuantity(settings.cpu),
-    memory: memoryQuantity(settings.memoryReservation ?? settings.memory),
-  };
-  return compact({
-    requests: compact(merge(requests, settings.resources?.requests) as Record<string, string>),
-    limits: compact(
-      merge({ memory: memoryQuantity(settings.memory) }, settings.resources?.limits) as Record<string, string>,
-    ),
-  });
-}
-
-/** The container's security context. `user` is numeric, or has been refused. */
-export function securityContextOf(settings: PodSettings): core.v1.SecurityContext {
-  const [runAsUser, runAsGroup] = typeof settings.user === "string" ? settings.user.split(":").map(idOf) : [];
-  const own = compact({
-    privileged: settings.privileged || undefined,
-    readOnlyRootFilesystem: settings.readOnlyRootFilesystem || undefined,
-    capabilities: compact(settings.capabilities),
-    runAsUser,
-    runAsGroup,
-  });
-  return merge(own, settings.securityContext) as core.v1.SecurityContext;
-}
-
-/** The number of a user or group. Only `root` has the same one in every image. */
-export function idOf(name: string): number | undefined {
-  if (name === "root") return 0;
-  return /^\d{1,10}$/.test(name) && Number(name) < 2 ** 31 ? Number(name) : undefined;
-}
+import { POD_VARIABLES, type PodSettings, resourcesOf, securityContextOf } from "./settings";
+import { placeholderOf, podText } from "./text";
 
 function probeOf(
   { command: [kind, ...words], interval, timeout, retries }: EffectiveHealthCheck,
@@ -105,21 +51,22 @@ function variablesOf(settings: PodSettings, secretName: string): pulumi.Input<co
     })),
   ];
   const plain = Object.entries(settings.environment).map(([name, value]) =>
-    value === markOf("node") ? { name, valueFrom: nodeName } : { name, value: podText(value, settings) },
+    value === placeholderOf("node") ? { name, valueFrom: nodeName } : { name, value: podText(value, settings) },
   );
   const all = [...sourced, ...plain];
-  return settings.expandVariables ? inExpansionOrder(all) : all;
+  if (!settings.expandVariables) return all;
+  const values = Object.fromEntries(plain.map(({ name, value }) => [name, value]));
+  const deferred = deferredIn(values);
+  if (deferred.length === 0) return inExpansionOrder(all, values);
+  // A promise and not an Output, in which one secret or unknown value would make the whole list secret or unknown.
+  const later = settle(values, deferred).then(({ open, revealed = open }) => inExpansionOrder(all, Object(revealed)));
+  return madeFrom(all, later);
 }
 
 /** A container with the volumes that it mounts. */
 export interface PodParts {
   container: core.v1.Container & { name: string; volumeMounts?: core.v1.VolumeMount[] };
   volumes: (core.v1.Volume & { name: string })[];
-}
-
-/** The names of the volumes that hold a daemon's files. */
-export function fileVolumeNames(daemonName: string): { open: string; secret: string } {
-  return { open: suffixed(cleanLabel(daemonName), "files"), secret: suffixed(cleanLabel(daemonName), "secret-files") };
 }
 
 function storageOf(
@@ -140,7 +87,7 @@ function storageOf(
     ...own.flatMap(([name, { mountPath, subPath, readOnly }]) =>
       mountPath === undefined ? [] : [compact({ name, mountPath, subPath, readOnly: readOnly || undefined })],
     ),
-    // One by one, so that a file hides nothing else in its directory.
+    // Each file is a mount of its own, since mounting its directory would hide what the image has there.
     ...paths.map((mountPath) => ({
       name: settings.secretFiles[mountPath] ? names.secret : names.open,
       mountPath,

@@ -1,8 +1,4 @@
 // Kubernetes expands `$(NAME)` in a variable only if `NAME` is listed before it.
-import type { core } from "@pulumi/kubernetes/types/input";
-import type * as pulumi from "@pulumi/pulumi";
-import { madeFrom } from "../../core/json";
-import { deferredIn, settle } from "../../core/settle";
 
 type Values = Readonly<Record<string, unknown>>;
 /** By variable, those that its value refers to. */
@@ -29,13 +25,17 @@ export function variablesInCycles(values: Values): string[] {
   return [...uses.keys()].filter((name) => leadsTo(uses, name, name));
 }
 
-function ordered<Variable extends { name: string }>(variables: readonly Variable[], values: Values): Variable[] {
+/** Moves each variable before the first that refers to it. Nothing else moves, since a new order replaces the pods. */
+export function inExpansionOrder<Variable extends { name: string }>(
+  variables: readonly Variable[],
+  values: Values,
+): Variable[] {
   const uses = usesOf(values);
   const places = new Map(variables.map(({ name }, place) => [name, place]));
   const listed = new Set<Variable>();
   const list = (place: number): void => {
-    const variable = variables[place] as Variable;
-    if (listed.has(variable)) return;
+    const variable = variables[place];
+    if (variable === undefined || listed.has(variable)) return;
     for (const name of uses.get(variable.name) ?? []) {
       const used = places.get(name);
       // Within a cycle the order stays, since another would only leave another reference unexpanded.
@@ -45,16 +45,4 @@ function ordered<Variable extends { name: string }>(variables: readonly Variable
   };
   for (const place of variables.keys()) list(place);
   return [...listed];
-}
-
-/** Moves each variable before the first that refers to it. Nothing else moves, since a new order replaces the pods. */
-export function inExpansionOrder(
-  variables: readonly (core.v1.EnvVar & { name: string })[],
-): pulumi.Input<core.v1.EnvVar[]> {
-  const values = Object.fromEntries(variables.map(({ name, value }) => [name, value]));
-  const deferred = deferredIn(values);
-  if (deferred.length === 0) return ordered(variables, values);
-  // Only the order waits. In an Output, one secret or unknown value would hide all the others.
-  const later = settle(values, deferred).then(({ open, revealed = open }) => ordered(variables, revealed as Values));
-  return madeFrom(variables, later);
 }

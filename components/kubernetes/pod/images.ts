@@ -4,9 +4,9 @@ import type { Daemon } from "../../daemon/define";
 import type { RegistryLogin } from "../../daemon/targets/kubernetes";
 import { type ImageTransform, isTarImage, publishImage } from "../../registry/image";
 import type { KubernetesConnection } from "../cluster";
-import type { ClusterWriter } from "../writer";
-import { fieldPath } from "./checks";
-import type { PodSettings } from "./settings";
+import type { DaemonObjects } from "../objects";
+import { sortedEntries } from "../values";
+import { fieldPath, type PodSettings } from "./settings";
 
 const DOCKER_HUB = "docker.io";
 
@@ -30,9 +30,8 @@ export function loginsFor(
 ): [registry: string, login: RegistryLogin][] {
   // Nodes pull from ECR with their own role.
   const pulled = images.filter((image) => !isTarImage(image) || cluster.publishImage);
-  return Object.entries({ ...cluster.registries, ...settings.registries })
-    .filter(([registry]) => pulled.some((image) => mayComeFrom(image, registry)))
-    .sort(([a], [b]) => (a < b ? -1 : 1));
+  const logins = sortedEntries({ ...cluster.registries, ...settings.registries });
+  return logins.filter(([registry]) => pulled.some((image) => mayComeFrom(image, registry)));
 }
 
 /** The daemon's own logins that none of its `images` uses. A cluster's logins are for any daemon. */
@@ -45,26 +44,26 @@ export function unusedLogins(
     .flatMap((settings) => Object.keys(settings.registries))
     .filter((registry) => !images.some((image) => mayComeFrom(image, registry)))
     .map((registry) => ({
-      path: fieldPath({ daemon }, "registries", registry),
+      path: fieldPath(daemon, "registries", registry),
       message: "is the registry of none of the daemon's images. Write the host as the image does, or remove it.",
     }));
 }
 
-/** Where the cluster pulls `image` from. An archive is pushed first, by children with this `role`, or a former one. */
+/** Where the cluster pulls `image` from. An archive is pushed first, by children named after `role`. */
 export function imageReference(
-  writer: ClusterWriter,
+  objects: DaemonObjects,
   role: string,
   image: PodSettings["image"],
   transform: ImageTransform,
   formerRoles: readonly string[] = [],
 ): pulumi.Input<string> {
   if (!isTarImage(image)) return image;
-  const { scope, cluster } = writer;
+  const { scope, cluster } = objects;
   const ownRole = `${cluster.name}-${role}`;
   if (cluster.publishImage)
     return cluster.publishImage({ name: scope.childName(ownRole), parent: scope.resource, image });
   const former = formerRoles.map((each) => `${cluster.name}-${each}`);
   const { reference, repository, registryTar } = publishImage(scope, ownRole, image, transform, former);
-  writer.resources.push(...[repository, registryTar].filter((child) => child !== undefined));
+  objects.resources.push(...[repository, registryTar].filter((child) => child !== undefined));
   return reference;
 }

@@ -6,7 +6,7 @@ import { deferredIn } from "../../core/settle";
 import type { RegistryLogin } from "../../daemon/targets/kubernetes";
 import type { PodInputsTransform } from "../args";
 import { cleanName, dataKey } from "../names";
-import type { ClusterWriter, ObjectMeta } from "../writer";
+import type { DaemonObjects, ObjectMeta } from "../objects";
 import type { PodSettings } from "./settings";
 
 type Data = Record<string, pulumi.Input<string>>;
@@ -18,7 +18,7 @@ export interface PodInputs {
   logins: readonly [registry: string, login: RegistryLogin][];
 }
 
-/** Sorts a form's files and secret values into its ConfigMap and its Secret. */
+/** Sorts a daemon's files and secret values into its ConfigMap and its Secret. */
 export function podInputs(settings: PodSettings, logins: PodInputs["logins"]): PodInputs {
   const inputs: PodInputs = { config: {}, secret: {}, logins };
   for (const [path, content] of Object.entries(settings.files)) {
@@ -44,7 +44,7 @@ export function pullSecretsOf(
   return [...made, ...(settings.imagePullSecrets ?? [])].map((secretName) => ({ name: secretName }));
 }
 
-/** Pod annotations that change with the inputs, and so replace the pods. `salt` names the place. */
+/** Pod annotations that change with the inputs, and so replace the pods. `salt` differs for each DaemonSet. */
 export function checksums({ config, secret }: PodInputs, labelPrefix: string, salt: string): Data {
   const annotations: Data = {};
   const digest = (data: Data): string => createHash("sha256").update(canonicalJson(data)).digest("hex");
@@ -53,8 +53,8 @@ export function checksums({ config, secret }: PodInputs, labelPrefix: string, sa
     annotations[`${labelPrefix}/files-checksum`] = isPlain ? digest(config) : pulumi.output(config).apply(digest);
   }
   if (hasEntries(secret)) {
-    // Anyone who may list pods sees this, so it is a password hash. The Secret's own uid or version would not do: the
-    // engine would then replace the whole DaemonSet whenever the provider replaces the Secret.
+    // Anyone who may list pods sees this, so the hash is a slow, salted one. With the Secret's uid or version here, the
+    // engine would replace the whole DaemonSet whenever the provider replaces the Secret.
     annotations[`${labelPrefix}/secrets-checksum`] = pulumi
       .secret(secret)
       .apply((data) => scryptSync(canonicalJson(data), salt, 16).toString("hex"));
@@ -71,7 +71,7 @@ function dockerConfig(registry: string, login: RegistryLogin): pulumi.Output<str
 
 /** Makes the ConfigMap and the Secrets that `inputs` call for. Their names are stable, as running pods rely on them. */
 export function createPodInputs(
-  writer: ClusterWriter,
+  objects: DaemonObjects,
   { config, secret, logins }: PodInputs,
   metadata: ObjectMeta,
   transform: PodInputsTransform,
@@ -80,12 +80,12 @@ export function createPodInputs(
   const { ConfigMap, Secret } = kubernetesSdk().core.v1;
   const made: pulumi.Resource[] = [];
   if (hasEntries(config)) {
-    made.push(writer.create(ConfigMap, { metadata, data: config }, { override: transform.configMap, pool }));
+    made.push(objects.create(ConfigMap, { metadata, data: config }, { override: transform.configMap, pool }));
   }
   if (hasEntries(secret)) {
     const entries = Object.entries(secret).map(([key, value]) => [key, pulumi.secret(value).apply(base64)]);
     const args = { metadata, type: "Opaque", data: Object.fromEntries(entries) as Data };
-    made.push(writer.create(Secret, args, { override: transform.secret, pool }));
+    made.push(objects.create(Secret, args, { override: transform.secret, pool }));
   }
   for (const [registry, login] of logins) {
     const args = {
@@ -93,7 +93,7 @@ export function createPodInputs(
       type: "kubernetes.io/dockerconfigjson",
       data: { ".dockerconfigjson": dockerConfig(registry, login) },
     };
-    made.push(writer.create(Secret, args, { override: transform.pullSecret, pool }));
+    made.push(objects.create(Secret, args, { override: transform.pullSecret, pool }));
   }
   return made;
 }

@@ -1,12 +1,32 @@
+// A daemon's settings in the terms of a pod. It is pure, so that the rules check the values that are rendered.
+import type { core } from "@pulumi/kubernetes/types/input";
 import type * as pulumi from "@pulumi/pulumi";
-import { isDeferred } from "../../base/unknown";
+import { merge } from "../../base/merge";
+import { pathTo } from "../../base/problem";
+import { isDeferred, isUnknown } from "../../base/unknown";
+import type { Bind } from "../../daemon/binds";
+import type { Target } from "../../daemon/coverage";
+import type { Daemon } from "../../daemon/define";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
+import { daemonPath } from "../../daemon/placement";
 import { references, referencesIn } from "../../daemon/references";
-import type { KubernetesContainerSettings, KubernetesVolume, RegistryLogin } from "../../daemon/targets/kubernetes";
+import type {
+  KubernetesContainer,
+  KubernetesContainerSettings,
+  KubernetesVolume,
+  RegistryLogin,
+} from "../../daemon/targets/kubernetes";
+import { compact, isKnownText, sortedEntries } from "../values";
+
+const CPU_UNITS_PER_CORE = 1024;
+const MIB_PER_GIB = 1024;
+
+/** The references that have no value until a pod starts, with the variables that carry them. */
+export const POD_VARIABLES = { node: "LONGSHORE_NODE", service: "LONGSHORE_SERVICE" } as const;
 
 type SharedKeys = keyof EffectiveSettings<"kubernetes"> & keyof EffectiveSettings<"eksFargate">;
 
-/** What `podForm` adds or makes regular. */
+/** The fields that `podSettings` adds or normalises. */
 interface PodFacts {
   environmentFrom: Record<string, NonNullable<NonNullable<KubernetesContainerSettings["environmentFrom"]>[string]>>;
   volumes: Record<string, KubernetesVolume>;
@@ -21,14 +41,38 @@ interface PodFacts {
 /** The daemon's container and what it reads, on a node or on Fargate. */
 export type PodSettings = Omit<Pick<EffectiveSettings<"kubernetes">, SharedKeys>, keyof PodFacts> & PodFacts;
 
-/** `Form` as a `PodForm`. */
+/** A target's effective settings after `podSettings`. */
 export type AsPodSettings<Effective> = Omit<Effective, keyof PodFacts> & PodFacts;
 
-function sortedByKey<T>(map: Readonly<Record<string, T | null>> | undefined): Record<string, T> {
-  return Object.fromEntries(Object.entries(map ?? {}).sort(([a], [b]) => (a < b ? -1 : 1))) as Record<string, T>;
+/** A bind, with what must be at its host path. */
+export interface TypedBind extends Bind {
+  type?: string;
 }
 
-/** Settles what must be decided from the values as the user wrote them, before references make `Output`s of some. */
+/** An init container or an extra container, with its binds parsed. */
+export interface OtherContainer extends Omit<KubernetesContainer, "binds"> {
+  binds: TypedBind[];
+}
+
+/** A daemon's pod on one target, as the rules see it. */
+export interface Pod<Settings extends PodSettings = PodSettings> {
+  daemon: Daemon;
+  target: Target;
+  labelPrefix: string;
+  settings: Settings;
+  otherContainers: readonly (OtherContainer & { path: string })[];
+}
+
+/** The path of a field of the daemon. */
+export function fieldPath(daemon: Daemon, ...steps: readonly PropertyKey[]): string {
+  return pathTo(daemonPath(daemon), ...steps);
+}
+
+function sortedByKey<T>(map: Readonly<Record<string, T | null>> | undefined): Record<string, T> {
+  return Object.fromEntries(sortedEntries(map ?? {})) as Record<string, T>;
+}
+
+/** Normalises the settings. It runs before references are filled in, which can turn plain values into `Output`s. */
 export function podSettings<Effective extends EffectiveSettings<"kubernetes"> | EffectiveSettings<"eksFargate">>(
   settings: Effective,
 ): AsPodSettings<Effective> {
@@ -45,4 +89,63 @@ export function podSettings<Effective extends EffectiveSettings<"kubernetes"> | 
     secretFiles: Object.fromEntries(secretFiles.map((path) => [path, true])),
     mayReferTo: texts.flatMap((text) => (typeof text === "string" ? referencesIn(text) : Object.keys(references))),
   };
+}
+
+// Both are written as the API server writes them, so that a refresh finds no change.
+function cpuQuantity(units: number | undefined): string | undefined {
+  if (!units) return undefined;
+  const millicores = Math.round((units * 1000) / CPU_UNITS_PER_CORE);
+  return millicores % 1000 === 0 ? `${millicores / 1000}` : `${millicores}m`;
+}
+
+function memoryQuantity(mib: number | undefined): string | undefined {
+  if (mib === undefined) return undefined;
+  return mib % MIB_PER_GIB === 0 ? `${mib / MIB_PER_GIB}Gi` : `${mib}Mi`;
+}
+
+type Quantities = Record<string, string>;
+
+/** The container's requests and limits. */
+export function resourcesOf(settings: PodSettings): { requests?: Quantities; limits?: Quantities } {
+  const requests = {
+    cpu: cpuQuantity(settings.cpu),
+    memory: memoryQuantity(settings.memoryReservation ?? settings.memory),
+  };
+  return compact({
+    requests: compact(merge(requests, settings.resources?.requests) as Quantities),
+    limits: compact(merge({ memory: memoryQuantity(settings.memory) }, settings.resources?.limits) as Quantities),
+  });
+}
+
+/** The container's security context. `user` is numeric, or has been refused. */
+export function securityContextOf(settings: PodSettings): core.v1.SecurityContext {
+  const [runAsUser, runAsGroup] = typeof settings.user === "string" ? settings.user.split(":").map(idOf) : [];
+  const own = compact({
+    privileged: settings.privileged || undefined,
+    readOnlyRootFilesystem: settings.readOnlyRootFilesystem || undefined,
+    capabilities: compact(settings.capabilities),
+    runAsUser,
+    runAsGroup,
+  });
+  return merge(own, settings.securityContext) as core.v1.SecurityContext;
+}
+
+/** The number of a user or group. Only `root` has the same one in every image. */
+export function idOf(name: string): number | undefined {
+  if (name === "root") return 0;
+  return /^\d{1,10}$/.test(name) && Number(name) < 2 ** 31 ? Number(name) : undefined;
+}
+
+/** The binds of all of the pod's containers, each with how a message names it and its container's `privileged`. */
+export function bindsOf(pod: Pod): (Bind & { path: string; shown: string; privileged: unknown })[] {
+  const { daemon, settings, otherContainers } = pod;
+  const own = { binds: settings.binds, path: fieldPath(daemon), securityContext: securityContextOf(settings) };
+  return [own, ...otherContainers].flatMap(({ binds, path, securityContext }) =>
+    binds.map((bind) => ({
+      ...bind,
+      path: `${path}.binds`,
+      shown: isKnownText(bind.hostPath) ? `"${bind.hostPath}"` : "a path",
+      privileged: isUnknown(securityContext) ? securityContext : Object(securityContext).privileged,
+    })),
+  );
 }

@@ -1,5 +1,5 @@
-// Kubernetes expands `$(NAME)` in commands and variables. That must never touch a user's text, and yet it is the
-// only way to bring in what is not known until the pod starts.
+// Kubernetes expands `$(NAME)` in commands and variables. A user's text is escaped so that it arrives as written, and
+// the references that have no value until the pod starts are turned into such a `$(NAME)`.
 import * as pulumi from "@pulumi/pulumi";
 import { type ReferenceValues, withReferences } from "../../core/references";
 import type { Scope } from "../../core/scope";
@@ -7,16 +7,12 @@ import type { Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import { gapProblem } from "../../daemon/placement";
 import { referencesOf } from "../../daemon/references";
-import type { PodSettings } from "./settings";
+import { POD_VARIABLES, type PodSettings } from "./settings";
 
-/** The references that have no value until a pod starts, with the variables that carry them. */
-export const POD_VARIABLES = { node: "LONGSHORE_NODE", service: "LONGSHORE_SERVICE" } as const;
+type PodReference = keyof typeof POD_VARIABLES;
 
-/** One of those references. */
-export type PodReference = keyof typeof POD_VARIABLES;
-
-/** What stands for such a reference until the text around it is escaped. No command or variable can hold a NUL. */
-export function markOf(reference: PodReference): string {
+/** Stands for a reference until the text around it is escaped. Its NULs cannot occur in a user's text. */
+export function placeholderOf(reference: PodReference): string {
   return `\0${POD_VARIABLES[reference]}\0`;
 }
 
@@ -44,7 +40,7 @@ function referenceFault(name: string, path: string, late: readonly string[]): st
   return "is not known until the pod starts. Put it in environment, entryPoint or command, and read it there.";
 }
 
-/** `form` with `values` filled in, and with marks for the references that wait for the pod. */
+/** `settings` with `values` filled in, and with placeholders for the references that only a running pod can fill. */
 export function fillSettings<Effective extends PodSettings>(
   scope: Pick<Scope, "report">,
   daemon: Daemon,
@@ -60,10 +56,10 @@ export function fillSettings<Effective extends PodSettings>(
       return fault ? [gapProblem(daemon, target, path, `{{longshore.${name}}} ${fault}`)] : [];
     }),
   );
-  const marks = Object.fromEntries(late.map((name) => [name, markOf(name)]));
+  const placeholders = Object.fromEntries(late.map((name) => [name, placeholderOf(name)]));
   return {
     ...withReferences(scope, daemon, target, rest, values),
-    ...withReferences(scope, daemon, target, { environment, entryPoint, command }, { ...values, ...marks }),
+    ...withReferences(scope, daemon, target, { environment, entryPoint, command }, { ...values, ...placeholders }),
     registries,
   } as Effective;
 }

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { run as runRules } from "../../../components/base/rule";
 import { EksCluster } from "../../../components/eks";
-import { checkKubernetesVersion, kubernetesVersionSupport } from "../../../components/eks/rules";
+import { kubernetesVersionSupport, VERSION_RULES } from "../../../components/eks/control-plane/version-rules";
 import { Network } from "../../../components/network";
 import { attempt, deploy, resolved } from "../support/deploy";
 import { assertOrder, cluster, deployed, GENERAL, JOBS, managedPoliciesOf, refused, trustOf, VPC } from "./support";
@@ -112,10 +113,10 @@ describe("EksCluster's control plane", () => {
     assert.deepEqual(["2026-12-01", "2026-12-02", "2027-12-02"].map(on), ["standard", "extended", "ended"]);
     assert.equal(kubernetesVersionSupport("1.9"), "ended");
     assert.equal(kubernetesVersionSupport("1.99"), "unknown");
-    const [warning] = checkKubernetesVersion("1.33", "version", new Date("2026-12-25"));
+    const [warning] = runRules(VERSION_RULES, { version: "1.33", now: new Date("2026-12-25") });
     assert.deepEqual([warning?.rule, warning?.severity], ["eks-version-extended", "warning"]);
     assert.match(warning!.message, /Move to 1.35 or later/);
-    assert.deepEqual(checkKubernetesVersion("1.36", "version", new Date("2026-12-25")), []);
+    assert.deepEqual(runRules(VERSION_RULES, { version: "1.36", now: new Date("2026-12-25") }), []);
   });
 
   it("takes a key of the user's own, and refuses to swap the key of a cluster", async () => {

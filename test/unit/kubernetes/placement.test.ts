@@ -39,7 +39,7 @@ describe("NodeContainer's placement", () => {
         const kubernetes = { requirePoolLabel, ...(isBaseSkipped && { skip: "only some pools" }) };
         const daemon = defineDaemon({ name: "d", image: "d:1", on: { kubernetes }, pools: overrides });
         const pools = known && Object.fromEntries(known.map((name) => [name, {}]));
-        const plan = planNodes(daemon, { name: "c", provider: {} as any, pools });
+        const plan = planNodes(daemon, { name: "c", pools });
         const pods: any[] = plan.sets.map((set) => renderDaemonSet(plan, set, wiring).spec.template);
         for (const pool of [...(known ?? names), "unknown", undefined]) {
           const own = pool !== undefined && Object.hasOwn(overrides, pool) ? overrides[pool] : {};

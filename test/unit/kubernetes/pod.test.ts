@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import fc from "fast-check";
-import { markOf, podText } from "../../../components/kubernetes/pod/text";
+import { placeholderOf, podText } from "../../../components/kubernetes/pod/text";
 import { deploy } from "../support/deploy";
 import { containerOf, daemonSets, decoded, deployNodes, nodeProgram, onNodes, placesOf, podOf } from "./support";
 
@@ -108,7 +108,7 @@ describe("NodeContainer's pods", () => {
     fc.assert(
       fc.property(pieces, (parts) => {
         const text = parts.join("");
-        const given = podText(text.replaceAll("NODE", markOf("node")), {}) as string;
+        const given = podText(text.replaceAll("NODE", placeholderOf("node")), {}) as string;
         assert.equal(expand(given), text.replaceAll("NODE", "<LONGSHORE_NODE>"));
       }),
       { seed: 19, numRuns: 500 },

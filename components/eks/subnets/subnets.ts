@@ -1,39 +1,34 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { type Problem, pathTo } from "../base/problem";
-import { type Finding, findingOf } from "../base/rule";
-import { isUnknown } from "../base/unknown";
-import { lookUp } from "../core/lookups";
-import type { Scope } from "../core/scope";
-import type { Network } from "../network/network";
-import { layoutOf, type VpcPlacement } from "../network/placement";
-import { EKS_REFUSED_ZONE_IDS } from "../network/rules";
-import type { EksClusterArgs } from "./args";
-import { EKS_RULES } from "./rules";
-import type { Site } from "./site";
+import { type Problem, pathTo } from "../../base/problem";
+import { type Rule, run } from "../../base/rule";
+import { lookUp } from "../../core/lookups";
+import type { Scope } from "../../core/scope";
+import type { Network } from "../../network/network";
+import { layoutOf, type VpcPlacement } from "../../network/placement";
+import type { EksClusterArgs } from "../args";
+import type { ClusterContext } from "../context";
+import {
+  type KeptSubnets,
+  noLostSubnet,
+  noUnusedSubnet,
+  privateFargateSubnets,
+  routedPoolSubnets,
+  ZONE_RULES,
+  type Zone,
+} from "./rules";
 
 type SubnetIds = VpcPlacement["privateSubnetIds"];
-
-/** An availability zone. */
-export interface Zone {
-  name: string;
-  id?: string;
-}
 
 /** The ids in one order, however they were listed. */
 export function sortedIds(ids: SubnetIds): pulumi.Output<string[]> {
   return pulumi.output(ids).apply((resolved) => [...new Set(resolved)].sort());
 }
 
-/** Asks about each subnet on its own, so that one that does not exist yet hides only itself. */
+/** Asks about each subnet on its own, so that one that does not exist yet leaves the answers for the others known. */
 function askEach<T>(ids: SubnetIds, ask: (id: string) => pulumi.Input<T>): unknown {
   if (Array.isArray(ids)) return ids.map((id: pulumi.Input<string>) => pulumi.output(id).apply(ask));
   return pulumi.output(ids).apply((resolved) => pulumi.output(resolved.map(ask)));
-}
-
-/** What `check` finds in each known item of a list that may be unknown as a whole. */
-function inEach<T>(list: unknown, check: (item: T, index: number) => Finding[]): Finding[] {
-  return Array.isArray(list) ? list.flatMap((item, index) => (isUnknown(item) ? [] : check(item as T, index))) : [];
 }
 
 function subnetOf(scope: Scope, id: string): pulumi.Output<aws.ec2.GetSubnetResult> {
@@ -48,7 +43,7 @@ function ownSubnets(network: VpcPlacement): Map<unknown, aws.ec2.Subnet | undefi
   return new Map([...privateSubnetIds, ...publicSubnetIds].map((id, index) => [id, subnets[index]]));
 }
 
-/** The `Zone` of each subnet, for a check to settle. */
+/** The `Zone` of each subnet, with `Output`s that `scope.check` resolves. */
 export function zonesOf(scope: Scope, network: VpcPlacement, ids: SubnetIds): unknown {
   const lookedUp = (id: string): pulumi.Output<Zone> =>
     subnetOf(scope, id).apply((subnet) => ({ name: subnet.availabilityZone, id: subnet.availabilityZoneId }));
@@ -65,25 +60,11 @@ export function zonesOf(scope: Scope, network: VpcPlacement, ids: SubnetIds): un
   });
 }
 
-function zoneFindings(path: string, zones: unknown): Finding[] {
-  if (!Array.isArray(zones)) return [];
-  const distinct = new Set(zones.map((zone: Zone, index) => (isUnknown(zone) ? index : (zone.name ?? index))));
-  const [only] = distinct;
-  const where = typeof only === "string" ? `only in ${only}` : `in ${distinct.size} zones at most`;
-  const tooFew = `has subnets ${where}, and EKS needs two zones. Add a subnet in another zone.`;
-  return [
-    ...(distinct.size < 2 ? [findingOf(EKS_RULES.clusterZones, path, tooFew)] : []),
-    ...inEach<Zone>(zones, ({ name, id = "" }, index) => {
-      const message = `is in ${name} (${id}), where EKS puts no control plane. Give the others as the cluster's subnetIds.`;
-      return EKS_REFUSED_ZONE_IDS.includes(id) ? [findingOf(EKS_RULES.refusedZone, pathTo(path, index), message)] : [];
-    }),
-  ];
-}
-
 /** Checks that the control plane's subnets are in two zones or more, all of which EKS accepts. */
 export function checkClusterZones(scope: Scope, { network, subnetIds }: EksClusterArgs): void {
   const path = subnetIds === undefined ? "network.privateSubnetIds" : "subnetIds";
-  scope.check(zonesOf(scope, network, subnetIds ?? network.privateSubnetIds), (zones) => zoneFindings(path, zones));
+  const zones = zonesOf(scope, network, subnetIds ?? network.privateSubnetIds);
+  scope.check(zones, (answers) => run(ZONE_RULES, { path, answers }));
 }
 
 function routeTablesWhere(scope: Scope, vpcId: string, name: string, value: string): pulumi.Output<string[]> {
@@ -113,23 +94,12 @@ function isPublic(scope: Scope, network: VpcPlacement, subnetId: string): pulumi
 /** Checks that the subnets at `path`, where Fargate pods are to go, are private. */
 export function checkPrivateSubnets(scope: Scope, network: VpcPlacement, path: string, ids: SubnetIds): void {
   if (ids === network.privateSubnetIds && layoutOf(network)) return;
-  const refused = (index: number): Finding[] => [
-    findingOf(
-      EKS_RULES.publicFargateSubnet,
-      pathTo(path, index),
-      "is public, which Fargate refuses. Use a private one.",
-    ),
-  ];
+  const check = (answers: unknown): void => scope.check({ path, answers }, (it) => run([privateFargateSubnets], it));
   // The same Output in both lists is the same subnet, even while its id is unknown.
   const { publicSubnetIds = [] } = network;
-  if (ids === publicSubnetIds) scope.report(refused(0));
-  if (Array.isArray(ids) && Array.isArray(publicSubnetIds)) {
-    scope.report(ids.flatMap((id, index) => (publicSubnetIds.includes(id) ? refused(index) : [])));
-  }
-  scope.check(
-    askEach(ids, (id) => isPublic(scope, network, id)),
-    (answers) => inEach<boolean>(answers, (isOpen, index) => (isOpen ? refused(index) : [])),
-  );
+  if (ids === publicSubnetIds) check([true]);
+  if (Array.isArray(ids) && Array.isArray(publicSubnetIds)) check(ids.map((id) => publicSubnetIds.includes(id)));
+  check(askEach(ids, (id) => isPublic(scope, network, id)));
 }
 
 /** Checks that nodes in the subnets at `path` will have a way out. */
@@ -138,21 +108,30 @@ export function checkPoolSubnets(scope: Scope, network: VpcPlacement, path: stri
     pulumi
       .all([isPublic(scope, network, id), subnetOf(scope, id)])
       .apply(([isOpen, subnet]) => isOpen && !subnet.mapPublicIpOnLaunch);
-  const message = "is public but gives instances no public address, so nodes could not start. Use a private subnet.";
-  scope.check(askEach(ids, isDeadEnd), (answers) =>
-    inEach<boolean>(answers, (isDead, index) =>
-      isDead ? [findingOf(EKS_RULES.publicPoolSubnet, pathTo(path, index), message)] : [],
-    ),
-  );
+  scope.check(askEach(ids, isDeadEnd), (answers) => run([routedPoolSubnets], { path, answers }));
 }
 
-/** Finds a `Network` without NAT that lacks an endpoint for one of `services`. */
-export function missingEndpoints(network: VpcPlacement, services: readonly string[]): Finding[] {
-  const layout = layoutOf(network);
-  const missing = layout?.nat === "none" ? services.filter((service) => !layout.endpoints.includes(service)) : [];
-  if (missing.length === 0) return [];
-  const fix = 'Give it NAT, or endpoints: { clusters: ["eks"] }.';
-  return [findingOf(EKS_RULES.noRouteToAws, "network", `has no NAT and no endpoint for ${missing.join(", ")}. ${fix}`)];
+// EKS cannot give a control plane another zone, and replaces a node group or a profile to change its subnets. So what
+// takes the network's subnets by default keeps those that it was made with, and these checks say when that matters.
+function checkKept(
+  { scope, args: { network } }: Pick<ClusterContext, "scope" | "args">,
+  rules: Rule<KeptSubnets>[],
+  subnets: Pick<KeptSubnets, "path" | "kept" | "fix">,
+): void {
+  const subject = { ...subnets, offered: network.privateSubnetIds, isNetwork: layoutOf(network) !== undefined };
+  scope.check(subject, (known) => run(rules, known));
+}
+
+/** Refuses a network that has lost one of the control plane's subnets. Nodes need no control plane in their zone. */
+export function checkKeptByControlPlane(scope: Scope, args: EksClusterArgs, kept: pulumi.Output<string[]>): void {
+  const fix = "give subnets in the same VPC and zones: EKS can change neither";
+  checkKept({ scope, args }, [noLostSubnet], { path: "subnetIds", kept, fix });
+}
+
+/** The same for the pool or profile at `path`, which is also warned of subnets that it does not use. */
+export function checkKeptByCompute(context: ClusterContext, path: string, kept: pulumi.Output<unknown>): void {
+  const fix = "set it to network.privateSubnetIds, which replaces it and restarts its pods";
+  checkKept(context, [noLostSubnet, noUnusedSubnet], { path: pathTo(path, "subnetIds"), kept, fix });
 }
 
 /** Why `tagSubnets` cannot take effect, if it cannot. */
@@ -166,7 +145,7 @@ export function subnetTagProblems({ network, tagSubnets }: EksClusterArgs): Prob
 }
 
 /** Tags an existing VPC's subnets with the cluster's name and with their role for load balancers. */
-export function createSubnetTags({ scope, args, transform, cluster }: Site): aws.ec2.Tag[] {
+export function createSubnetTags({ scope, args, transform, cluster }: ClusterContext): aws.ec2.Tag[] {
   if (!args.tagSubnets) return [];
   const { privateSubnetIds, publicSubnetIds = [] } = args.network;
   const roles = new Map([

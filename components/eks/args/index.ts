@@ -2,28 +2,23 @@ import type * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { fields, input, text } from "../base/shape";
-import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../core/component";
-import { type Override, transformShape } from "../core/overrides";
-import { poolNameShape } from "../core/pools/args";
-import { type Daemon, daemonsShape } from "../daemon/define";
+import { fields, input, text } from "../../base/shape";
+import { AWS_COMPONENT_FIELDS, type AwsComponentArgs } from "../../core/component";
+import { type Override, transformShape } from "../../core/overrides";
+import { poolNameShape } from "../../core/pools/args";
+import { type Daemon, daemonsShape } from "../../daemon/define";
 import {
   type NodeContainerTransform,
   nodeContainerTransformShape,
   type SidecarInjectorTransform,
   sidecarInjectorTransformShape,
-} from "../kubernetes/args";
-import { type VpcPlacement, vpcPlacementShape } from "../network/placement";
-import { IMAGE_CHILDREN, type ImageTransform } from "../registry/image";
-import { type EksAddons, eksAddonsShape } from "./addons/args";
-import {
-  type EksFargateLogs,
-  type EksFargateProfileArgs,
-  eksFargateProfileShape,
-  LOG_GROUP_FIELDS,
-} from "./fargate/args";
-import { type Manifest, manifestShape } from "./manifests/args";
-import { type EksPoolArgs, eksPoolShape, labelPrefixShape } from "./pools/args";
+} from "../../kubernetes/args";
+import { type VpcPlacement, vpcPlacementShape } from "../../network/placement";
+import { IMAGE_CHILDREN, type ImageTransform } from "../../registry/image";
+import { type EksAddons, eksAddonsShape } from "./addons";
+import { type EksFargateLogs, type EksFargateProfileArgs, eksFargateProfileShape, LOG_GROUP_FIELDS } from "./fargate";
+import { type Manifest, manifestShape } from "./manifests";
+import { type EksPoolArgs, eksPoolShape, labelPrefixShape } from "./pools";
 
 const LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"] as const;
 

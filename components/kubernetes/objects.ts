@@ -6,21 +6,31 @@ import type { ChildOptions, Scope } from "../core/scope";
 import { kubernetesSdk } from "../core/sdks";
 import type { PodInputsTransform } from "./args";
 import { type KubernetesConnection, labelPrefixOf } from "./cluster";
-import { checkSubdomain } from "./names";
+import { checkSubdomain } from "./rules";
 
 /** Every cluster has these. */
 export const BUILT_IN_NAMESPACES: readonly string[] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
-/** What one program has put in each cluster, and for whom. Components do not know of each other otherwise. */
-const claims = new WeakMap<pulumi.ProviderResource, Map<string, string>>();
+/** Who has each object name and host port in one cluster. */
+export class Claims {
+  private readonly owners = new Map<string, string>();
 
-/** Takes `what` in `cluster` for `owner`. Returns whoever has taken it before. */
-export function claim(cluster: KubernetesConnection, what: string, owner: string): string | undefined {
-  const taken = claims.get(cluster.provider) ?? new Map<string, string>();
-  claims.set(cluster.provider, taken);
-  const earlier = taken.get(what);
-  if (earlier === undefined) taken.set(what, owner);
-  return earlier;
+  /** Takes `what` for `owner`. Returns whoever has taken it before. */
+  take(what: string, owner: string): string | undefined {
+    const earlier = this.owners.get(what);
+    if (earlier === undefined) this.owners.set(what, owner);
+    return earlier;
+  }
+}
+
+// Users construct their components separately, and all that two of them in one cluster share is its provider.
+const claimsByProvider = new WeakMap<pulumi.ProviderResource, Claims>();
+
+/** What the program's components have claimed in a cluster. */
+export function claimsIn({ provider }: KubernetesConnection): Claims {
+  const claims = claimsByProvider.get(provider) ?? new Claims();
+  claimsByProvider.set(provider, claims);
+  return claims;
 }
 
 /** Checks what all cluster descriptions have. */
@@ -42,7 +52,7 @@ export interface ObjectMeta {
   annotations?: Record<string, pulumi.Input<string>>;
 }
 
-interface WriteOptions<Args> extends Omit<ChildOptions<Args>, "dependsOn"> {
+interface ObjectOptions<Args> extends Omit<ChildOptions<Args>, "dependsOn"> {
   dependsOn?: readonly pulumi.Resource[];
   /** The pool that the object is for, to name in a clash. */
   pool?: string;
@@ -51,7 +61,7 @@ interface WriteOptions<Args> extends Omit<ChildOptions<Args>, "dependsOn"> {
 type ObjectClass<Args, Made> = new (name: string, args: Args, opts?: pulumi.CustomResourceOptions) => Made;
 
 /** Makes one daemon's objects in one cluster, always through that cluster's provider. */
-export class ClusterWriter {
+export class DaemonObjects {
   /** All that it has made. */
   readonly resources: pulumi.CustomResource[] = [];
   private readonly namespaces = new Map<string, pulumi.Resource>();
@@ -62,9 +72,9 @@ export class ClusterWriter {
     readonly daemonName: string,
   ) {}
 
-  /** The role of the child that stands for an object. */
+  /** What follows the component's name in the name of an object's child resource. */
   roleOf({ namespace, name }: Pick<ObjectMeta, "name" | "namespace">): string {
-    // One child name for one object, always: a renamed child would create its object again, and then delete it.
+    // It must depend on nothing but the object: under a new child name, Pulumi would create the object and then delete it.
     return [this.cluster.name, namespace, name].filter((part) => part !== undefined).join("/");
   }
 
@@ -78,18 +88,21 @@ export class ClusterWriter {
   create<Args, Made extends pulumi.CustomResource>(
     objectClass: ObjectClass<Args, Made>,
     args: NoInfer<Args> & { metadata: ObjectMeta },
-    { pool, dependsOn = [], ...opts }: WriteOptions<NoInfer<NonNullable<Args>>> = {},
+    { pool, dependsOn = [], ...opts }: ObjectOptions<NoInfer<NonNullable<Args>>> = {},
   ): Made {
     const { name, namespace } = args.metadata;
     const object = `the ${objectClass.name} "${namespace === undefined ? "" : `${namespace}/`}${name}"`;
     const owner = `daemon "${this.daemonName}"${pool === undefined ? "" : ` on pool "${pool}"`}`;
-    const earlier = claim(this.cluster, object, owner);
+    const earlier = claimsIn(this.cluster).take(object, owner);
     if (earlier !== undefined) {
       const message = `${earlier} and ${owner} would both be ${object} in cluster "${this.cluster.name}". Rename one.`;
       this.scope.report([{ path: "", message }]);
     }
     const home = namespace === undefined ? undefined : this.namespaces.get(namespace);
-    return this.write(objectClass, this.roleOf(args.metadata), args, opts, [...dependsOn, ...(home ? [home] : [])]);
+    return this.createChild(objectClass, this.roleOf(args.metadata), args, opts, [
+      ...dependsOn,
+      ...(home ? [home] : []),
+    ]);
   }
 
   /** Creates a namespace if it is missing. A patch does that without owning it, so others can share it. */
@@ -97,10 +110,10 @@ export class ClusterWriter {
     if (BUILT_IN_NAMESPACES.includes(name) || this.namespaces.has(name)) return;
     const patch = kubernetesSdk().core.v1.NamespacePatch;
     const opts = { override: override as Override<object>, retainOnDelete: true };
-    this.namespaces.set(name, this.write(patch, this.roleOf({ name }), { metadata: { name } }, opts, []));
+    this.namespaces.set(name, this.createChild(patch, this.roleOf({ name }), { metadata: { name } }, opts, []));
   }
 
-  private write<Args, Made extends pulumi.CustomResource>(
+  private createChild<Args, Made extends pulumi.CustomResource>(
     objectClass: ObjectClass<Args, Made>,
     role: string,
     args: NoInfer<Args>,

@@ -1,0 +1,80 @@
+// Changes that the provider plans as updates in place, and that EKS then refuses. Only the running cluster shows them.
+import { error } from "../../base/rule";
+import { isUnknown } from "../../base/unknown";
+import { isKnownText } from "../../kubernetes/values";
+import type { Zone } from "../subnets/rules";
+
+const minorOf = (version: unknown): number =>
+  typeof version === "string" ? Number(version.split(".")[1]) : Number.NaN;
+
+export const oneVersionStep = error<{ from: unknown; to: unknown }>(
+  "eks-version-step",
+  "A running cluster moves by one minor version in an update.",
+  'The error of UpdateClusterVersion: "Unsupported Kubernetes minor version update"',
+  ({ from, to }, report) => {
+    // One step back is a rollback, which EKS allows for a while.
+    const step = minorOf(to) - minorOf(from);
+    const fix = step > 0 ? `Deploy "1.${minorOf(from) + 1}" first.` : `Set it to "${from}".`;
+    const message = `is "${to}", but the cluster runs ${from}, and EKS moves one minor version at a time. ${fix}`;
+    if (Math.abs(step) > 1) report("version", message);
+  },
+);
+
+/** The names of `zones`, if all are known. */
+function zoneNames(zones: unknown): string | undefined {
+  if (!Array.isArray(zones) || zones.some((zone: Zone) => isUnknown(zone) || !zone.name)) return undefined;
+  return [...new Set(zones.map((zone: Zone) => zone.name))].sort().join(", ") || undefined;
+}
+
+/** Where the control plane is and where it is to be. */
+interface Move {
+  vpcInUse: unknown;
+  vpcWanted: unknown;
+  /** Whether the network is a `Network`, whose unknown id is a new VPC. */
+  isNetwork: boolean;
+  zonesInUse: unknown;
+  /** With overrides and ignored changes applied, but unknown for a subnet that is still to be made. */
+  zonesPlanned: unknown;
+  zonesGiven: unknown;
+}
+
+export const samePlace = error<Move>(
+  "eks-cluster-moved",
+  "A control plane stays in the VPC and the zones that it was made in.",
+  "aws/containers-roadmap#2258",
+  ({ vpcInUse, vpcWanted, isNetwork, zonesInUse, zonesPlanned, zonesGiven }, report) => {
+    if (!isKnownText(vpcInUse)) return;
+    const [from, to] = [zoneNames(zonesInUse), zoneNames(zonesPlanned) ?? zoneNames(zonesGiven)];
+    if (isUnknown(vpcWanted) ? isNetwork : vpcWanted !== vpcInUse) {
+      const message = `is not ${vpcInUse}, and EKS cannot move a cluster to another VPC. Go back, or make a new cluster.`;
+      report("network.vpcId", message);
+    } else if (from !== undefined && to !== undefined && from !== to) {
+      const message = `are in ${to}, but EKS keeps a control plane in its first zones. Give subnets in exactly ${from}; pools and profiles can still use others.`;
+      report("subnetIds", message);
+    }
+  },
+);
+
+/** The key in use and the one that is wanted, or whether `secretsKeyArn` names the key that the cluster made. */
+type KeyChange = { used: unknown; wanted: unknown; isOwn: boolean } | { namesOwnKey: unknown };
+
+/** A cluster whose key is deleted cannot be recovered, so nothing may take the key's resource out of the program. */
+export const sameKey = error<KeyChange>(
+  "eks-secrets-key-change",
+  "A cluster keeps the KMS key that first encrypted its secrets.",
+  "EKS user guide: Encrypt Kubernetes secrets with KMS on existing clusters",
+  (change, report) => {
+    const path = "secretsKeyArn";
+    if ("namesOwnKey" in change) {
+      const message =
+        "names the key that this cluster made, which Pulumi would now delete. Remove it: the key stays in use.";
+      if (change.namesOwnKey === true) report(path, message);
+      return;
+    }
+    const { used, wanted, isOwn } = change;
+    // An unknown key of the cluster's own is a new one. An unknown key of the user's may be the one in use.
+    if (!isKnownText(used) || used === wanted || (isUnknown(wanted) && !isOwn)) return;
+    const fix = isOwn ? "Set it to that key." : "Put it back as it was, or remove it if the cluster made that key.";
+    report(path, `the cluster's secrets are encrypted with ${used}, and EKS cannot change that. ${fix}`);
+  },
+);

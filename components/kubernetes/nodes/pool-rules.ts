@@ -1,0 +1,127 @@
+// Whether a daemon's pods can start on each pool. If they could not, the pool's coverage row would be untrue.
+import { error, type Finding, run, warning } from "../../base/rule";
+import type { Daemon } from "../../daemon/define";
+import type { KubernetesToleration, NodeRequirement } from "../../daemon/targets/kubernetes";
+import { type KubernetesPool, type KubernetesTaint, poolLabelOf } from "../cluster";
+import type { Claims } from "../objects";
+import { fieldPath } from "../pod/settings";
+import { isKnownText } from "../values";
+import type { NodePlan } from "./plan";
+import type { NodeSettings } from "./settings";
+
+/** Labels that the kubelet and the cloud set, and a pool's description does not list. */
+const BUILT_IN_LABEL = /^([^/]+\.)?(kubernetes\.io|k8s\.io|amazonaws\.com|k8s\.aws)\//;
+
+function tolerates({ key, operator, value = "", effect }: KubernetesToleration, taint: KubernetesTaint): boolean {
+  if ((effect && effect !== taint.effect) || (key && key !== taint.key)) return false;
+  return operator === "Exists" || value === (taint.value ?? "");
+}
+
+function admits({ operator, values = [] }: NodeRequirement, label: string): boolean {
+  if (operator === "In" || operator === "NotIn") return values.includes(label) === (operator === "In");
+  if (operator === "Gt") return Number(label) > Number(values[0]);
+  return operator === "Lt" ? Number(label) < Number(values[0]) : operator === "Exists";
+}
+
+/** The pod's conditions on a node's labels, each with the field that sets it. */
+function conditionsOf({ nodeSelector = {}, nodeRequirements = [] }: NodeSettings) {
+  const selected = Object.entries(nodeSelector).map(
+    ([key, value]): NodeRequirement => ({ key, operator: "In", values: [value ?? ""] }),
+  );
+  return [
+    ...selected.map((it) => ({ ...it, field: "nodeSelector" })),
+    ...nodeRequirements.map((it) => ({ ...it, field: "nodeRequirements" })),
+  ];
+}
+
+/** A daemon's pod and a pool that it is to run on. */
+interface PodOnPool {
+  daemon: Daemon;
+  settings: NodeSettings;
+  pool: KubernetesPool;
+  /** The pool's labels, with the one that holds its name. */
+  labels: ReadonlyMap<string, unknown>;
+  /** How a message starts, and the fix that it ends with. */
+  place: string;
+  skip: string;
+}
+
+export const poolAdmitsPod = error<PodOnPool>(
+  "daemon-set-pool-unreachable",
+  "The taints and labels of each pool that a daemon covers let its pods on.",
+  "https://kubernetes.io/docs/concepts/workloads/controllers/daemonset/",
+  ({ daemon, settings, pool, labels, place, skip }, report) => {
+    for (const taint of pool.taints ?? []) {
+      if (taint.effect === "PreferNoSchedule" || settings.tolerations.some((it) => tolerates(it, taint))) continue;
+      const message = `${place}, the nodes have the taint ${taint.key}:${taint.effect}, so none would get a pod. Tolerate it, or ${skip}`;
+      report(fieldPath(daemon, "tolerations"), message);
+    }
+    for (const condition of conditionsOf(settings)) {
+      const label = labels.get(condition.key);
+      if (!isKnownText(label) || !(condition.values ?? []).every(isKnownText) || admits(condition, label)) continue;
+      const message = `${place}, the nodes have ${condition.key}=${label}, so none would get a pod. Change it, or ${skip}`;
+      report(fieldPath(daemon, condition.field), message);
+    }
+  },
+);
+
+/** It takes the pools of a cluster, a daemon that no Fargate profile runs in a cluster without pools, or one pool. */
+export const nodesToSelect = warning<{ path: string; pools?: object } | { offFargate: Daemon } | PodOnPool>(
+  "daemon-set-without-nodes",
+  "A DaemonSet needs nodes that it can select, and Fargate runs none of its pods.",
+  "https://github.com/aws/containers-roadmap/issues/971",
+  (subject, report) => {
+    if ("path" in subject) {
+      const message = "is empty, and Fargate runs no DaemonSets, so the daemon runs only on nodes that others add.";
+      if (subject.pools && Object.keys(subject.pools).length === 0) report(subject, message);
+    } else if ("offFargate" in subject) {
+      const why =
+        "reaches no Fargate profile, and there is no pool, so it runs only on nodes that something else launches.";
+      report(fieldPath(subject.offFargate), `${why} If something does, waive this.`);
+    } else if (subject.pool.labels) {
+      const { daemon, settings, labels, place, skip } = subject;
+      for (const { field, key, operator } of conditionsOf(settings)) {
+        const needsLabel = operator !== "NotIn" && operator !== "DoesNotExist";
+        if (!needsLabel || labels.get(key) !== undefined || BUILT_IN_LABEL.test(key)) continue;
+        const message = `${place}, a node gets no pod until something labels it "${key}". Label the pool, or ${skip}`;
+        report(fieldPath(daemon, field), message);
+      }
+    }
+  },
+);
+
+/** Checks that each known pool lets the daemon's pods on. */
+export function checkPools(daemon: Daemon, { cluster, sets }: NodePlan): Finding[] {
+  return sets.flatMap(({ settings, pools }) =>
+    pools.flatMap((name) => {
+      const pool = cluster.pools?.[name] ?? {};
+      const labels = new Map(Object.entries({ ...pool.labels, [poolLabelOf(cluster)]: name }));
+      const place = `on kubernetes:${cluster.name}/${name}`;
+      const skip = `skip the pool: pools: { ${JSON.stringify(name)}: { skip: "<reason>" } }.`;
+      return run<PodOnPool>([poolAdmitsPod, nodesToSelect], { daemon, settings, pool, labels, place, skip });
+    }),
+  );
+}
+
+/** It adds the daemon's host ports to `claims`, so it runs once for each daemon and cluster. */
+export const freeHostPorts = error<{ daemon: Daemon; plan: NodePlan; claims: Claims }>(
+  "kubernetes-host-port",
+  "Two daemons on one node do not take the same host port.",
+  "https://kubernetes.io/docs/reference/kubernetes-api/workload-resources/pod-v1/",
+  ({ daemon, plan: { cluster, sets }, claims }, report) => {
+    for (const { settings, pool, pools } of sets) {
+      // A daemon that selects only some of a pool's nodes may never share one with another.
+      if (conditionsOf(settings).some(({ key }) => key !== "kubernetes.io/os")) continue;
+      const places = pools.map((name) => `pool "${name}"`);
+      if (pool === undefined && !cluster.pools) places.push("the nodes");
+      for (const [index, { containerPort, hostPort, protocol }] of settings.ports.entries()) {
+        if (hostPort === undefined && !settings.hostNetwork) continue;
+        for (const port of places.map((place) => `host port ${hostPort ?? containerPort}/${protocol} on ${place}`)) {
+          const other = claims.take(port, daemon.name);
+          const message = `daemon "${other}" has ${port} of cluster "${cluster.name}" too, so one of the two would never start. Change one port.`;
+          if (other !== undefined) report(fieldPath(daemon, "ports", index), message);
+        }
+      }
+    }
+  },
+);
