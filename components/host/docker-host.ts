@@ -1,17 +1,16 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import type { Diagnostics } from "../base/rule";
-import { findingOf } from "../base/rule";
+import { type Diagnostics, run } from "../base/rule";
 import { fields } from "../base/shape";
 import { COMPONENT_FIELDS, Component, type ComponentArgs } from "../core/component";
 import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import { type Daemon, daemonsShape, defineDaemons } from "../daemon/define";
-import { type Connection, connectionProblems, transportOf } from "../provider/connection";
+import { type Connection, connectionProblems } from "../provider/connection";
 import { CONNECTION_FIELDS, connectionOf, type Host, type HostConnection } from "./connection";
-import { createHostDaemons, type HostDaemonsTransform, hostDaemonsTransformShape } from "./daemon";
 import type { HostDaemon } from "./daemon/host-daemon";
+import { createHostDaemons, type HostDaemonsTransform, hostDaemonsTransformShape } from "./daemon/host-daemons";
 import { stateTransport } from "./engine-access";
-import { HOST_RULES } from "./rules";
+import { plainTcp } from "./rules";
 
 /** Arguments of `DockerHost`. */
 export interface DockerHostArgs extends HostConnection, ComponentArgs {
@@ -33,10 +32,7 @@ export const dockerHostShape = fields<DockerHostArgs>({
 });
 
 function checkConnection(connection: Connection): Diagnostics {
-  const problems = connectionProblems(connection, "");
-  if (transportOf(connection.address) !== "tcp" || connection.tls !== undefined) return problems;
-  const message = `${connection.address} has no TLS, so whoever reaches it is root on the host. Give tls, or use ssh://.`;
-  return [...problems, findingOf(HOST_RULES.plainTcp, "address", message)];
+  return [...connectionProblems(connection, ""), ...run([plainTcp], connection)];
 }
 
 /** A machine with a Docker engine: the way to it, for volumes, directories and images, and the daemons that it runs. */

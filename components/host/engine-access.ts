@@ -4,10 +4,9 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Override } from "../core/overrides";
 import type { Scope } from "../core/scope";
 import { dockerSdk } from "../core/sdks";
-import { parseAddress, transportOf } from "../provider/connection";
-import { keyOptions, knownHostsOptions, optionArguments, SSH_OPTIONS } from "../provider/engine/ssh-options";
-import { keyFolder } from "../provider/key-file/place";
-import { type DynamicProvider, dynamicProviderFor, ProvidedResource } from "../provider/stub";
+import { type Connection, connectionProblems, parseAddress, transportOf } from "../provider/connection";
+import { keyFolder, keyOptions, knownHostsOptions, optionArguments, SSH_OPTIONS } from "../provider/engine/ssh-options";
+import { type DynamicProvider, dynamicProviderFor, internalResource } from "../provider/stub";
 import { connectionOf, type Host, type HostConnection } from "./connection";
 import { ownerOf } from "./resource";
 
@@ -17,30 +16,22 @@ export interface EngineAccess {
   /** For Longshore's own resources, if they cannot inherit one. */
   dynamicProvider?: DynamicProvider;
   /** Keeps the provider able to log in while `containers` are deleted. Call it once for a scope. */
-  keepOpenFor(scope: Scope, containers: readonly pulumi.Resource[]): void;
+  keepKeyForDeletes(scope: Scope, containers: readonly pulumi.Resource[]): void;
 }
 
-class SshKeyFile extends ProvidedResource {
-  constructor(name: string, args: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
-    super("SshKeyFile", name, args, opts);
-  }
-}
+const SshKeyFile = internalResource("SshKeyFile");
 
-class EngineReady extends ProvidedResource {
+class EngineReady extends internalResource("EngineReady") {
   declare readonly address: pulumi.Output<string>;
-
-  constructor(name: string, args: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
-    super("EngineReady", name, args, opts);
-  }
 }
 
 /** What a host's Docker provider waits for. */
-export interface Readiness extends Pick<EngineAccess, "dynamicProvider"> {
+export interface EngineReadiness extends Pick<EngineAccess, "dynamicProvider"> {
   ready: pulumi.Output<string>;
 }
 
 /** Makes the child that, if it `waits`, is done when the engine answers. It also tells deletes of the host's present keys. */
-export function createEngineReady(scope: Scope, { connection }: Host, waits: boolean): Readiness {
+export function createEngineReady(scope: Scope, { connection }: Host, waits: boolean): EngineReadiness {
   const dynamicProvider = dynamicProviderFor(scope, "dynamic");
   const args = {
     host: connectionOf(connection),
@@ -85,7 +76,7 @@ function sshArguments(knownHosts: string | undefined, keyOwner: string | undefin
 
 function providerArgs(
   { address, ssh, tls }: HostConnection,
-  { ready }: Readiness,
+  { ready }: EngineReadiness,
   keyOwner?: Promise<string>,
 ): docker.ProviderArgs {
   const host = pulumi.output(address);
@@ -108,7 +99,7 @@ function providerArgs(
 /** Makes the Docker provider of `host` as a child of `scope`. */
 export function createEngineAccess(
   scope: Scope,
-  readiness: Readiness,
+  readiness: EngineReadiness,
   host: Host,
   override?: Override<docker.ProviderArgs>,
 ): EngineAccess {
@@ -122,9 +113,21 @@ export function createEngineAccess(
     dynamicProvider,
     provider: scope.create(dockerSdk().Provider, "docker", args, { override, dependsOn }),
     // Deletes run in the reverse of this order, so this one writes the key before any container goes.
-    keepOpenFor(user, containers) {
+    keepKeyForDeletes(user, containers) {
       if (key && containers.length > 0)
         user.create(SshKeyFile, "key-for-delete", key, { dependsOn: [...containers], provider: dynamicProvider });
     },
   };
+}
+
+/** Checks the way to a host that may not be a `DockerHost`, and makes a Docker provider for it. */
+export function connectToEngine(
+  scope: Scope,
+  host: Host,
+  override: Override<docker.ProviderArgs> | undefined,
+): EngineAccess {
+  scope.check(host.connection as Connection, (connection) => connectionProblems(connection, "host.connection."));
+  // An override may bring the TLS, and then the pack reads the provider itself.
+  if (override === undefined) stateTransport(scope, host.connection);
+  return createEngineAccess(scope, createEngineReady(scope, host, true), host, override);
 }

@@ -4,7 +4,7 @@ import { fields, input, text } from "../base/shape";
 import { type DirectoryInputs, directoryProblems } from "../provider/directory/settings";
 import { ProvidedResource } from "../provider/stub";
 import { type Host, hostShape } from "./connection";
-import { propsOf, type Recipe } from "./resource";
+import { type HostResourceSpec, propsOf } from "./resource";
 
 /** Arguments of `HostDirectory`. */
 export interface HostDirectoryArgs {
@@ -35,7 +35,7 @@ export const hostDirectoryShape = fields<HostDirectoryArgs>({
   recreateAtBoot: z.boolean().optional(),
 });
 
-const RECIPE: Recipe<HostDirectoryArgs, DirectoryInputs> = {
+const SPEC: HostResourceSpec<HostDirectoryArgs, DirectoryInputs> = {
   kind: "HostDirectory",
   shape: hostDirectoryShape,
   settings: (args) => args,
@@ -51,6 +51,6 @@ export class HostDirectory extends ProvidedResource {
   declare readonly created: pulumi.Output<boolean>;
 
   constructor(name: string, args: HostDirectoryArgs, opts?: pulumi.CustomResourceOptions) {
-    super(RECIPE.kind, name, propsOf(RECIPE, name, args, opts), opts);
+    super(SPEC.kind, name, propsOf(SPEC, name, args, opts), opts);
   }
 }

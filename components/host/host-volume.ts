@@ -6,7 +6,7 @@ import { ProvidedResource } from "../provider/stub";
 import { typeOfVolume, type VolumeInputs, volumeProblems } from "../provider/volume/settings";
 import { type HostVolumeArgs, hostVolumeShape } from "./host-volume-args";
 import { identityOf } from "./identity";
-import { propsOf, type Recipe } from "./resource";
+import { type HostResourceSpec, propsOf } from "./resource";
 
 /** The provider is given secrets unmarked, so it is told whether there are any. */
 async function holdsSecret(value: unknown): Promise<true | undefined> {
@@ -14,7 +14,7 @@ async function holdsSecret(value: unknown): Promise<true | undefined> {
   return marks.includes(true) || undefined;
 }
 
-const RECIPE: Recipe<HostVolumeArgs, VolumeInputs> = {
+const SPEC: HostResourceSpec<HostVolumeArgs, VolumeInputs> = {
   kind: "HostVolume",
   shape: hostVolumeShape,
   settings(args) {
@@ -33,8 +33,6 @@ export interface BindOptions {
   readOnly?: boolean;
 }
 
-const names = new WeakMap<HostVolume, string>();
-
 /** A Docker volume, an EFS file system, or the mount source of an EBS volume, on one host. */
 export class HostVolume extends ProvidedResource {
   /** What containers mount: the Docker name, or the path of an EBS volume on the host. */
@@ -47,14 +45,15 @@ export class HostVolume extends ProvidedResource {
   readonly volumeType: "docker" | "efs" | "ebs";
   /** The Docker name, the file system's id or the EBS volume's id. */
   readonly volumeId: pulumi.Output<string>;
+  readonly #name: string;
 
   constructor(name: string, args: HostVolumeArgs, opts?: pulumi.CustomResourceOptions) {
     const aliased = withInheritedAliases(name, opts ?? {});
-    const props = propsOf(RECIPE, name, args, opts);
+    const props = propsOf(SPEC, name, args, opts);
     const known = { identity: identityOf(name, aliased), resource: props.owner, isPreview: pulumi.runtime.isDryRun() };
     // A replacement is either the same volume or one of another name, so deleting first could only lose data.
-    super(RECIPE.kind, name, { ...props, ...known }, { ...aliased, deleteBeforeReplace: false });
-    names.set(this, name);
+    super(SPEC.kind, name, { ...props, ...known }, { ...aliased, deleteBeforeReplace: false });
+    this.#name = name;
     this.volumeType = typeOfVolume(args);
     this.volumeId = pulumi.output(args.efs?.fileSystemId ?? args.ebs?.volumeId ?? this.source);
   }
@@ -63,7 +62,7 @@ export class HostVolume extends ProvidedResource {
   bind(containerPath: string, { readOnly }: BindOptions = {}): pulumi.Output<string> {
     const message = `${JSON.stringify(containerPath)} is not an absolute path without ":". Give one such as "/data".`;
     const isPath = /^\/[^:]+$/.test(containerPath);
-    refuse(`HostVolume "${names.get(this)}"`, isPath ? [] : [{ path: "containerPath", message }]);
+    refuse(`HostVolume "${this.#name}"`, isPath ? [] : [{ path: "containerPath", message }]);
     return pulumi.interpolate`${this.source}:${containerPath}${readOnly ? ":ro" : ""}`;
   }
 }

@@ -5,7 +5,7 @@ import { type ImageSettings, imageProblems } from "../provider/image/settings";
 import { portablePath } from "../provider/project";
 import { ProvidedResource } from "../provider/stub";
 import { type Host, hostShape } from "./connection";
-import { propsOf, type Recipe } from "./resource";
+import { type HostResourceSpec, propsOf } from "./resource";
 
 /** One of several archives to try. */
 export interface ImageCandidate {
@@ -54,7 +54,7 @@ function portable(path: pulumi.Input<string>): pulumi.Input<string> {
   return typeof path === "string" ? portablePath(path) : pulumi.output(path).apply(portablePath);
 }
 
-const RECIPE: Recipe<ImageTarArgs, ImageSettings> = {
+const SPEC: HostResourceSpec<ImageTarArgs, ImageSettings> = {
   kind: "ImageTar",
   shape: imageTarShape,
   settings(args) {
@@ -78,7 +78,7 @@ export class ImageTar extends ProvidedResource {
   declare private readonly reference: pulumi.Output<string>;
 
   constructor(name: string, args: ImageTarArgs, opts?: pulumi.CustomResourceOptions) {
-    super(RECIPE.kind, name, propsOf(RECIPE, name, args, opts), opts);
+    super(SPEC.kind, name, propsOf(SPEC, name, args, opts), opts);
     this.tag = this.reference;
   }
 }

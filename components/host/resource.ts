@@ -32,7 +32,7 @@ export function ownerOf(urn: pulumi.Output<string>): Promise<string> {
 }
 
 /** How one kind of resource turns its arguments into the provider's inputs. */
-export interface Recipe<Args, Inputs> {
+export interface HostResourceSpec<Args, Inputs> {
   kind: KindName;
   shape: z.ZodType;
   settings(args: Omit<Args, "host">): pulumi.Inputs;
@@ -42,21 +42,21 @@ export interface Recipe<Args, Inputs> {
 
 /** The properties of a resource on a host. What is plain is checked at once, and the provider checks the rest. */
 export function propsOf<Args extends { host: Host }, Inputs extends OnHost>(
-  recipe: Recipe<Args, Inputs>,
+  spec: HostResourceSpec<Args, Inputs>,
   name: string,
   args: Args,
   opts: pulumi.CustomResourceOptions | undefined,
 ): pulumi.Inputs {
-  const subject = `${recipe.kind} "${name}"`;
-  refuse(subject, shapeProblems(recipe.shape, args));
+  const subject = `${spec.kind} "${name}"`;
+  refuse(subject, shapeProblems(spec.shape, args));
   const { host, ...rest } = args;
-  const settings = recipe.settings(rest);
+  const settings = spec.settings(rest);
   const previewed = asPreviewed<Inputs>({ ...settings, host: host.connection });
-  refuse(subject, [...connectionProblems(previewed.host), ...recipe.problems(previewed)]);
+  refuse(subject, [...connectionProblems(previewed.host), ...spec.problems(previewed)]);
   return {
-    ...Object.fromEntries(recipe.outputs.map((output) => [output, undefined])),
+    ...Object.fromEntries(spec.outputs.map((output) => [output, undefined])),
     ...settings,
     host: connectionOf(host.connection),
-    owner: ownerOf(pulumi.createUrn(name, typeOf(recipe.kind), opts?.parent)),
+    owner: ownerOf(pulumi.createUrn(name, typeOf(spec.kind), opts?.parent)),
   };
 }

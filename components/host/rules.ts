@@ -1,10 +1,12 @@
-import type { RuleInfo } from "../base/rule";
+import { warning } from "../base/rule";
+import { type Connection, transportOf } from "../provider/connection";
 
-export const HOST_RULES = {
-  plainTcp: {
-    id: "docker-host-plain-tcp",
-    severity: "warning",
-    summary: "A Docker engine on TCP is reached with mutual TLS.",
-    source: "Docker manual: Protect the Docker daemon socket",
+export const plainTcp = warning<Connection>(
+  "docker-host-plain-tcp",
+  "A Docker engine on TCP is reached with mutual TLS.",
+  "Docker manual: Protect the Docker daemon socket",
+  ({ address, tls }, report) => {
+    if (transportOf(address) !== "tcp" || tls !== undefined) return;
+    report("address", `${address} has no TLS, so whoever reaches it is root on the host. Give tls, or use ssh://.`);
   },
-} as const satisfies Record<string, RuleInfo>;
+);

@@ -1,7 +1,7 @@
 // Docker cannot relabel a volume or a container. So who holds one now is recorded on the host as an empty volume, a claim,
 // which outlasts a failed update and which other stacks can see.
 import { shortDigest } from "./digest";
-import { type Engine, unless } from "./engine";
+import { type Engine, ignoreStatus } from "./engine";
 
 const SUBJECT = "longshore.claim";
 const HOLDER = "longshore.claim.holder";
@@ -41,5 +41,5 @@ export async function addClaim(engine: Engine, claim: Claim, superseded: readonl
 }
 
 export async function dropClaims(engine: Engine, claims: readonly Claim[]): Promise<void> {
-  for (const claim of claims) await engine.request("DELETE", `/volumes/${nameOf(claim)}`).catch(unless(404));
+  for (const claim of claims) await engine.request("DELETE", `/volumes/${nameOf(claim)}`).catch(ignoreStatus(404));
 }

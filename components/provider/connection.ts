@@ -30,7 +30,7 @@ export interface Address {
 
 // Neither name may start with a dash, which ssh would read as an option.
 const NETWORK_ADDRESS = /^(tcp|ssh):\/\/(?:(\w[\w.@+-]*)@)?(\w[\w.-]*|\[[0-9a-fA-F:.]+\])(?::(\d{1,5}))?(\/[\w./-]*)?$/;
-const FORMS = "Write unix:///var/run/docker.sock, tcp://host:2376 or ssh://user@host.";
+const FORMATS = "Write unix:///var/run/docker.sock, tcp://host:2376 or ssh://user@host.";
 
 /** The parts of `address`, or `undefined` if it is not one. */
 export function parseAddress(address: string): Address | undefined {
@@ -41,7 +41,7 @@ export function parseAddress(address: string): Address | undefined {
   const socket = path === "/" ? undefined : path;
   if (host === undefined || port === 0 || (port ?? 0) > 65535) return undefined;
   if (transport === "tcp" && (user ?? socket) !== undefined) return undefined;
-  return { transport: transport as Transport, user, host: host.replace(/^\[|\]$/g, ""), port, socket };
+  return { transport: transport === "tcp" ? "tcp" : "ssh", user, host: host.replace(/^\[|\]$/g, ""), port, socket };
 }
 
 /** The transport of an address, or `undefined` if it is unknown or no address. */
@@ -89,7 +89,7 @@ function addressProblems({ address, ssh, tls, sudo }: Connection): Problem[] {
     const why = /:[^/]*@|:\/\/.*:.*@/.test(address)
       ? "has a password, which is not supported"
       : `${JSON.stringify(address)} is not an address`;
-    return [{ path: "address", message: `${why}. ${FORMS}` }];
+    return [{ path: "address", message: `${why}. ${FORMATS}` }];
   }
   const unused = [
     ssh !== undefined && transport !== "ssh" && "ssh",

@@ -2,7 +2,7 @@
 // when it is configured, and fails every resource if that goes unanswered.
 import { UNKNOWN } from "../base/unknown";
 import { type Connection, transportOf } from "./connection";
-import { ifAnswered, withEngine } from "./engine";
+import { ifReachable, withEngine } from "./engine";
 import { hasUnknown, type ResourceKind } from "./kind";
 import { isGone, type OnHost, onHost } from "./on-host";
 import { messageOf, warn } from "./report";
@@ -34,7 +34,7 @@ export const engineReady: ResourceKind<EngineReady, EngineReady> = onHost<Engine
     }
     if (!isPreview || !isNew) return { inputs: await waitFor(inputs) };
     // The same update may be about to make the machine.
-    return { inputs: (await ifAnswered(host, async () => inputs)) ?? { ...inputs, address: UNKNOWN } };
+    return { inputs: (await ifReachable(host, async () => inputs)) ?? { ...inputs, address: UNKNOWN } };
   },
   diff: async (state, { waits }) => ({ updates: state.waits === waits ? [] : ["waits"], replaces: [] }),
   create: async (inputs) => ({ id: inputs.owner, state: await waitFor(inputs) }),

@@ -8,12 +8,12 @@ const KINDS: Record<KindName, () => ResourceKind<unknown, unknown>> = {
   HostVolume: () => require("./volume/kind").hostVolume,
   HostDirectory: () => require("./directory/kind").hostDirectory,
   ImageTar: () => require("./image/kind").imageTar,
-  SshKeyFile: () => require("./key-file/kind").sshKeyFile,
+  SshKeyFile: () => require("./ssh-key-file").sshKeyFile,
   RegistryTar: () => require("./registry/kind").registryTar,
   EngineReady: () => require("./engine-ready").engineReady,
   Rollout: () => require("./rollout/kind").rollout,
   Fallback: () => require("./rollout/fallback").fallback,
-  LogRetention: () => require("./logs/kind").logRetention,
+  LogRetention: () => require("./log-retention").logRetention,
 };
 
 /** The dynamic provider of one kind of resource. Pulumi calls this; programs have no use for it. */

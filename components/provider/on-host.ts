@@ -1,6 +1,6 @@
 // What every kind of resource on a host shares.
 import { type Connection, connectionProblems, GONE_HOSTS } from "./connection";
-import { ifAnswered } from "./engine";
+import { ifReachable } from "./engine";
 import { changedFields, hasUnknown, type ResourceKind } from "./kind";
 import { warn } from "./report";
 
@@ -27,7 +27,7 @@ async function latestConnection(stored: Connection): Promise<Connection> {
   const latest = programConnections.get(stored.address) ?? stored;
   const isUsable =
     changedFields(stored, latest, ["address", "ssh", "tls", "sudo"]).length > 0 &&
-    (await ifAnswered(latest, async () => true));
+    (await ifReachable(latest, async () => true));
   return isUsable ? { ...latest, root: stored.root } : stored;
 }
 

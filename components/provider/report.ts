@@ -3,13 +3,13 @@
 const PROGRESS_EVERY_MS = 5000;
 
 /** Tells the user something that is not a failure. */
-export function say(message: string): void {
+export function inform(message: string): void {
   console.error(message);
 }
 
 /** Tells the user that something was left other than they might expect. */
 export function warn(message: string): void {
-  say(`warning: ${message}`);
+  inform(`warning: ${message}`);
 }
 
 /** The message of anything that was thrown. */
@@ -17,6 +17,9 @@ export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && error.message === "") return error.errors.map(messageOf).join("; ");
   return error instanceof Error ? error.message : String(error);
 }
+
+/** That message, ending in a full stop. */
+export const sentenceOf = (error: unknown): string => messageOf(error).replace(/\.?$/, ".");
 
 /** A size for people, such as `5.2 MB`. */
 export function showBytes(bytes: number): string {
@@ -32,6 +35,6 @@ export function progressOf(subject: string, total: number): (bytes: number) => v
     sent = Math.min(total, sent + bytes);
     if (Date.now() - shownAt < PROGRESS_EVERY_MS) return;
     shownAt = Date.now();
-    say(`${subject}: ${showBytes(sent)} of ${showBytes(total)} (${Math.floor((100 * sent) / total)}%)`);
+    inform(`${subject}: ${showBytes(sent)} of ${showBytes(total)} (${Math.floor((100 * sent) / total)}%)`);
   };
 }

@@ -26,7 +26,7 @@ function stateOf<State>({ __provider, format, ...state }: Properties): State {
 const toStore = (state: unknown): Properties => stored({ ...(state as object), format: STATE_FORMAT });
 
 /** Pulumi prints the stack of an error, which says nothing to a user, and reads its `id` as a half-made resource. */
-async function plainly<T>(operation: () => Promise<T>): Promise<T> {
+async function withoutStack<T>(operation: () => Promise<T>): Promise<T> {
   try {
     return await operation();
   } catch (error) {
@@ -39,30 +39,30 @@ async function plainly<T>(operation: () => Promise<T>): Promise<T> {
 export function serve<Inputs, State>(kind: ResourceKind<Inputs, State>): Provider {
   return {
     check: (olds, news) =>
-      plainly(async () => {
+      withoutStack(async () => {
         const { inputs = news, problems = [] } = await kind.check(inputsOf(news), inputsOf(olds));
         const failures = problems.map(({ path, message }) => ({ property: path, reason: message }));
         return { inputs: stored(inputs as Properties), failures };
       }),
     diff: (_id, olds, news) =>
-      plainly(async () => {
+      withoutStack(async () => {
         const { updates, replaces } = await kind.diff(stateOf(olds), inputsOf(news));
         // A new stub has to reach state, and an update that changes nothing else takes it there.
         const changes = updates.length + replaces.length > 0 || olds.__provider !== news.__provider;
         return { changes, replaces, deleteBeforeReplace: false };
       }),
     create: (news) =>
-      plainly(async () => {
+      withoutStack(async () => {
         const { id, state } = await kind.create(inputsOf(news));
         return { id, outs: toStore(state) };
       }),
     read: (id, olds = {}) =>
-      plainly(async () => {
+      withoutStack(async () => {
         const state = await kind.read(stateOf(olds));
         return state === undefined ? { id: "", props: {} } : { id, props: toStore(state) };
       }),
     update: (_id, olds, news) =>
-      plainly(async () => ({ outs: toStore(await kind.update(stateOf(olds), inputsOf(news))) })),
-    delete: (_id, olds) => plainly(() => kind.delete(stateOf(olds))),
+      withoutStack(async () => ({ outs: toStore(await kind.update(stateOf(olds), inputsOf(news))) })),
+    delete: (_id, olds) => withoutStack(() => kind.delete(stateOf(olds))),
   };
 }

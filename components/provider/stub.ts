@@ -39,6 +39,17 @@ export abstract class ProvidedResource extends pulumi.CustomResource {
   }
 }
 
+type ResourceClass = new (name: string, props: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) => ProvidedResource;
+
+/** The class of a kind that only Longshore's components make, and whose arguments therefore need no checks. */
+export function internalResource(kind: KindName): ResourceClass {
+  return class extends ProvidedResource {
+    constructor(name: string, props: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
+      super(kind, name, props, opts);
+    }
+  };
+}
+
 /**
  * An explicit provider for hosts and `{ tar }` images, which a stack needs if it disables all default providers. Give it
  * to components in `providers`, and to single resources as `provider`. It has no settings.

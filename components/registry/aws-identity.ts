@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { UNKNOWN } from "../base/unknown";
 import { deferredIn, settle } from "../core/settle";
-import type { AwsIdentity } from "../provider/registry/aws-identity";
+import type { AwsIdentity } from "../provider/aws-identity";
 
 /** What `getProvider` takes to find the AWS provider. */
 export const AWS_PROVIDER = "aws:index:Provider";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { keyFolder } from "../../components/provider/key-file/place";
+import { keyFolder } from "../../components/provider/engine/ssh-options";
 import { eventually, type Project, type RunResult } from "../../sandbox";
 import { modelOf, savedEntries, writeArchive } from "../unit/provider/support/archives";
 import { captureMessages } from "../unit/provider/support/managed";

@@ -1,4 +1,4 @@
-// What a daemon and the Service Connect relay share: directories, then an image, then a container and its rollout.
+// A container on a Docker host and the rollout that starts it, for daemons and for the Service Connect relay.
 import { randomBytes } from "node:crypto";
 import type * as docker from "@pulumi/docker";
 import * as pulumi from "@pulumi/pulumi";
@@ -7,14 +7,12 @@ import { applyOverride, type Override } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import { dockerSdk } from "../../core/sdks";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
-import { type Connection, connectionProblems } from "../../provider/connection";
-import { ProvidedResource } from "../../provider/stub";
+import { internalResource } from "../../provider/stub";
 import { connectionOf, type Host } from "../connection";
-import { createEngineAccess, createEngineReady, type EngineAccess, stateTransport } from "../engine-access";
-import { HostDirectory, type HostDirectoryArgs } from "../host-directory";
+import type { EngineAccess } from "../engine-access";
+import type { HostDirectory, HostDirectoryArgs } from "../host-directory";
 import { idOf } from "../identity";
 import type { ImageTarArgs } from "../image-tar";
-import { type DirectorySpec, isVolatile } from "./mounts";
 import { ENGINE_ADJUSTED, renderContainer, SHORTEST_WAIT } from "./render";
 
 /** Overrides of the children that run a container on a Docker host. */
@@ -37,31 +35,6 @@ export const CONTAINER_CHILDREN: Record<keyof HostContainerTransform, true> = {
   container: true,
 };
 
-/** Checks the way to a host that may not be a `DockerHost`, and makes a Docker provider for it. */
-export function reachEngine(
-  scope: Scope,
-  host: Host,
-  override: Override<docker.ProviderArgs> | undefined,
-): EngineAccess {
-  scope.check(host.connection as Connection, (connection) => connectionProblems(connection, "host.connection."));
-  // An override may bring the TLS, and then the pack reads the provider itself.
-  if (override === undefined) stateTransport(scope, host.connection);
-  return createEngineAccess(scope, createEngineReady(scope, host, true), host, override);
-}
-
-/** Makes the directories, each of which comes back after a reboot. */
-export function createDirectories(
-  scope: Scope,
-  host: Host,
-  specs: readonly DirectorySpec[],
-  override: Override<HostDirectoryArgs> | undefined,
-): HostDirectory[] {
-  return specs.map(({ role, path, owner, mode }) => {
-    const args = { host, path, ...owner, mode, manage: owner !== undefined, recreateAtBoot: isVolatile(path) };
-    return scope.create(HostDirectory, role, args, { override });
-  });
-}
-
 /** A container to make. */
 export interface ContainerSpec {
   name: string;
@@ -82,19 +55,11 @@ export interface RunningContainer {
   rollout?: pulumi.CustomResource;
 }
 
-class Rollout extends ProvidedResource {
+class Rollout extends internalResource("Rollout") {
   declare readonly name: pulumi.Output<string>;
-
-  constructor(name: string, args: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
-    super("Rollout", name, args, opts);
-  }
 }
 
-class Fallback extends ProvidedResource {
-  constructor(name: string, args: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
-    super("Fallback", name, args, opts);
-  }
-}
+const Fallback = internalResource("Fallback");
 
 /** How long a container with no health check has to begin a run that lasts. */
 const DEFAULT_WAIT_SECONDS = 30;

@@ -1,11 +1,26 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Override } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import type { Daemon } from "../../daemon/define";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { hostMounts } from "../../daemon/targets/host-mounts";
 import { transportOf } from "../../provider/connection";
-import type { HostConnection } from "../connection";
-import { bindDirectories, type DirectorySpec } from "./mounts";
+import type { Host, HostConnection } from "../connection";
+import { HostDirectory, type HostDirectoryArgs } from "../host-directory";
+import { missingSources } from "./mounts";
+
+/** A directory that has to be on the host before the container is made. */
+export interface DirectorySpec {
+  /** The child's role. */
+  role: string;
+  path: string;
+  /** Given to the directory even if it was there already. Absent: what is there stays as it is. */
+  owner?: { uid: number; gid?: number };
+  mode?: string;
+}
+
+/** A reboot empties these. */
+const VOLATILE = /^(\/var)?\/run\//;
 
 function ownerOf(user = ""): DirectorySpec["owner"] {
   const [, uid, gid] = /^(\d+)(?::(\d+)|:.*)?$/.exec(user) ?? [];
@@ -34,5 +49,19 @@ export function daemonDirectories(
     path: hostPath,
     owner,
   }));
-  return [...bindDirectories(settings.binds), ...(owner ? own : [])];
+  const sources = missingSources(settings.binds).map((path) => ({ role: `bind${path}`, path }));
+  return [...sources, ...(owner ? own : [])];
+}
+
+/** Makes the directories, each of which comes back after a reboot. */
+export function createDirectories(
+  scope: Scope,
+  host: Host,
+  specs: readonly DirectorySpec[],
+  override: Override<HostDirectoryArgs> | undefined,
+): HostDirectory[] {
+  return specs.map(({ role, path, owner, mode }) => {
+    const args = { host, path, ...owner, mode, manage: owner !== undefined, recreateAtBoot: VOLATILE.test(path) };
+    return scope.create(HostDirectory, role, args, { override });
+  });
 }

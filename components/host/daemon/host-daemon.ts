@@ -12,20 +12,14 @@ import { hostMounts } from "../../daemon/targets/host-mounts";
 import { createHostRetention } from "../../logs/retention";
 import { isTarImage } from "../../registry/image";
 import { type Host, hostShape } from "../connection";
-import type { EngineAccess } from "../engine-access";
+import { connectToEngine, type EngineAccess } from "../engine-access";
 import type { HostDirectory } from "../host-directory";
 import type { HostVolume } from "../host-volume";
 import type { HostVolumeArgs } from "../host-volume-args";
 import { ImageTar } from "../image-tar";
 import { placeOnHost } from "./check";
-import {
-  CONTAINER_CHILDREN,
-  createContainer,
-  createDirectories,
-  type HostContainerTransform,
-  reachEngine,
-} from "./container";
-import { daemonDirectories } from "./directories";
+import { CONTAINER_CHILDREN, createContainer, type HostContainerTransform } from "./container";
+import { createDirectories, daemonDirectories } from "./directories";
 import { createVolumes } from "./volumes";
 
 /** Overrides of a `HostDaemon`'s children. */
@@ -61,9 +55,6 @@ export const hostDaemonShape = fields<HostDaemonArgs>({
   transform: hostDaemonTransformShape.optional(),
 });
 
-/** The way to the engine that a `DockerHost` lends to its daemons, by their arguments. */
-export const lentAccess = new WeakMap<HostDaemonArgs, EngineAccess>();
-
 /** A host as a place for daemons. */
 export function targetOf(host: Host, fallbackName: string): Target<"docker"> {
   return { kind: "docker", name: host.name ?? fallbackName, ...(host.pool !== undefined && { pool: host.pool }) };
@@ -90,7 +81,13 @@ export class HostDaemon extends Component implements Covered {
   /** The volumes that the daemon gives by `name`. */
   readonly volumes: Readonly<Record<string, HostVolume>> = {};
 
-  constructor(name: string, args: HostDaemonArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, args: HostDaemonArgs, opts?: pulumi.ComponentResourceOptions);
+  /**
+   * A `DockerHost` passes `shared`, so that all its daemons use one Docker provider.
+   * @internal
+   */
+  constructor(name: string, args: HostDaemonArgs, opts: pulumi.ComponentResourceOptions, shared?: EngineAccess);
+  constructor(name: string, args: HostDaemonArgs, opts?: pulumi.ComponentResourceOptions, shared?: EngineAccess) {
     super("longshore:host:HostDaemon", name, args, hostDaemonShape, opts);
     const { scope } = this;
     const { host, transform = {} } = args;
@@ -116,7 +113,7 @@ export class HostDaemon extends Component implements Covered {
       });
       const { communication, log } = hostMounts(daemon.name, settings);
       scope.state({ secretVariables: Object.keys(settings.secrets) });
-      const access = lentAccess.get(args) ?? reachEngine(scope, host, transform.provider);
+      const access = shared ?? connectToEngine(scope, host, transform.provider);
       const specs = daemonDirectories(scope, daemon, settings, host.connection);
       const directories = createDirectories(scope, host, specs, transform.directory);
       const image = this.createImage(host, settings, access.provider, transform);
@@ -140,7 +137,7 @@ export class HostDaemon extends Component implements Covered {
       this.container = container;
       this.rollout = rollout;
       createHostRetention(scope, [settings]);
-      if (!lentAccess.has(args)) access.keepOpenFor(scope, [container]);
+      if (shared === undefined) access.keepKeyForDeletes(scope, [container]);
     }
     this.finish({ coverage: this.coverage });
   }

@@ -2,22 +2,7 @@ import type * as docker from "@pulumi/docker";
 import type { Bind } from "../../daemon/binds";
 import { underRoot } from "../../provider/connection";
 
-/** A directory that has to be on the host before the container is made. */
-export interface DirectorySpec {
-  /** The child's role. */
-  role: string;
-  path: string;
-  /** Given to the directory even if it was there already. Absent: what is there stays as it is. */
-  owner?: { uid: number; gid?: number };
-  mode?: string;
-}
-
 const SOCKET = /\.sock(et)?$/;
-
-/** Whether a reboot empties the place where `path` is. */
-export function isVolatile(path: string): boolean {
-  return /^(\/var)?\/run\//.test(path);
-}
 
 /** Whether `path` is `folder` or lies in it. */
 export function isWithin(path: string, folder: string): boolean {
@@ -33,11 +18,9 @@ function needsSource({ hostPath, propagation, relabel }: Bind): boolean {
 }
 
 /** The sources of `binds` that Docker would not make itself. */
-export function bindDirectories(binds: readonly Bind[]): DirectorySpec[] {
+export function missingSources(binds: readonly Bind[]): string[] {
   const paths = binds.filter(needsSource).map(({ hostPath }) => hostPath);
-  return [...new Set(paths)]
-    .filter((path) => path !== "/" && !SOCKET.test(path))
-    .map((path) => ({ role: `bind${path}`, path }));
+  return [...new Set(paths)].filter((path) => path !== "/" && !SOCKET.test(path));
 }
 
 /** `binds` as the container's arguments, with the host's root prefix applied. */

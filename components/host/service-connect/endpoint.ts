@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Scope } from "../../core/scope";
-import { type AwsIdentity, clientConfigOf } from "../../provider/registry/aws-identity";
+import { type AwsIdentity, clientConfigOf } from "../../provider/aws-identity";
 import { messageOf } from "../../provider/report";
 import { AWS_PROVIDER, awsIdentityOf } from "../../registry/aws-identity";
 

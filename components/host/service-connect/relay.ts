@@ -9,7 +9,9 @@ import { type EffectiveSettings, effectiveSettings } from "../../daemon/effectiv
 import type { DockerSettings } from "../../daemon/targets/docker";
 import { underRoot } from "../../provider/connection";
 import { type Host, hostShape } from "../connection";
-import { createContainer, createDirectories, reachEngine } from "../daemon/container";
+import { createContainer } from "../daemon/container";
+import { createDirectories } from "../daemon/directories";
+import { connectToEngine } from "../engine-access";
 import type { HostDirectory } from "../host-directory";
 import { ImageTar } from "../image-tar";
 import { type ServiceConnectRelayArgs, serviceConnectRelayShape } from "./args";
@@ -127,7 +129,7 @@ export class ServiceConnectRelay extends Component implements ServiceConnectAdmi
       args.interfaceVersions ?? KNOWN_VERSIONS,
     );
 
-    const access = reachEngine(scope, host, transform.provider);
+    const access = connectToEngine(scope, host, transform.provider);
     const directories = createDirectories(scope, host, specs, transform.directory);
     const source = { host, candidates, onHost: args.archiveOnHost ?? true };
     this.imageTar = scope.create(ImageTar, "image", source, { override: transform.imageTar });
@@ -140,7 +142,7 @@ export class ServiceConnectRelay extends Component implements ServiceConnectAdmi
       directories,
       override: transform.container,
     });
-    access.keepOpenFor(scope, [container]);
+    access.keepKeyForDeletes(scope, [container]);
 
     this.container = container;
     this.rollout = rollout;

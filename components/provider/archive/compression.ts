@@ -20,7 +20,7 @@ async function* gunzip(chunks: Chunks): Chunks {
   try {
     yield* pipeline(Readable.from(chunks, { objectMode: false }), createGunzip({ chunkSize: GUNZIP_CHUNK }), () => {});
   } catch (error) {
-    if (!String((error as NodeJS.ErrnoException).code).startsWith("Z_")) throw error;
+    if (!(error instanceof Error && "code" in error && String(error.code).startsWith("Z_"))) throw error;
     throw new ArchiveError(`its gzip data is truncated or corrupt (${messageOf(error)})`);
   }
 }

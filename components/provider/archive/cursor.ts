@@ -22,6 +22,14 @@ export async function collect(chunks: Chunks): Promise<Buffer> {
   return Buffer.concat(parts);
 }
 
+/** Passes `chunks` on, and shows each to `observe`. */
+export async function* observed(chunks: Chunks, observe: (chunk: Buffer) => unknown): Chunks {
+  for await (const chunk of chunks) {
+    observe(chunk);
+    yield chunk;
+  }
+}
+
 /** `chunks`, which must come to `length` bytes. */
 export async function* exactly(chunks: Chunks, length: number): Chunks {
   let seen = 0;

@@ -8,6 +8,7 @@ import { shortReference, splitReference } from "./reference";
 import { type Archive, ArchiveError, type ArchiveImage, type Members, type Source } from "./types";
 
 export { decompress } from "./compression";
+export { observed } from "./cursor";
 export { forPlatform } from "./platform";
 export { type Archive, ArchiveError, type ArchiveImage, type ArchiveLayer, type Chunks } from "./types";
 

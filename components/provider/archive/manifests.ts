@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { digestOf } from "../digest";
 import { normalPlatform } from "./platform";
-import { shortReference } from "./reference";
+import { shortReference, TAG } from "./reference";
 import { ArchiveError, type ArchiveImage, type ArchiveLayer, type Member, type Members } from "./types";
 
 const MOST_DOCUMENTS = 2000;
@@ -52,7 +52,7 @@ function digestInName(name: string): string | undefined {
 function tagsOf({ annotations }: Descriptor): string[] {
   const name = annotations?.["io.containerd.image.name"] ?? annotations?.["org.opencontainers.image.ref.name"];
   if (name === undefined) return [];
-  return [/^\w[\w.-]{0,127}$/.test(name) ? `:${name}` : name];
+  return [TAG.test(name) ? `:${name}` : name];
 }
 
 class Reader {
@@ -101,7 +101,7 @@ class Reader {
     const layers: ArchiveLayer[] = [];
     for (const [index, part] of parts.entries()) {
       const member = await this.member(part);
-      const diffId = diffIds[index] as string;
+      const diffId = diffIds[index] ?? "";
       layers.push({ ...member, diffId, digest: member.compression === "none" ? diffId : digestInName(part.name) });
     }
     const id = digestOf(content);

@@ -1,3 +1,6 @@
+/** `os/architecture`, with an optional `/variant`. */
+export const PLATFORM = /^\w+\/\w+(\/[\w.]+)?$/;
+
 const ARCHITECTURES = new Map([
   ["x86_64", "amd64"],
   ["aarch64", "arm64"],

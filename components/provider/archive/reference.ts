@@ -1,8 +1,9 @@
 // Image names, by the grammar of the distribution project.
 const DOMAIN = /^(?:[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?|\[[a-fA-F0-9:]+\])(?::\d+)?$/;
-const COMPONENT = /^[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*$/;
-const TAG = /^\w[\w.-]{0,127}$/;
-const LONGEST_NAME = 255;
+/** One segment of a repository's path. */
+export const PATH_SEGMENT = /^[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*$/;
+export const TAG = /^\w[\w.-]{0,127}$/;
+export const LONGEST_NAME = 255;
 
 /** A reference as its repository and its tag, which is `latest` where none is given. */
 export function splitReference(reference: string): { repository: string; tag: string } {
@@ -19,7 +20,7 @@ export function shortReference(reference: string): string | undefined {
   const [first = "", ...rest] = repository.split("/");
   const hasDomain = rest.length > 0 && (/[.:A-Z]/.test(first) || first === "localhost");
   const components = hasDomain ? rest : [first, ...rest];
-  if ((hasDomain && !DOMAIN.test(first)) || !components.every((component) => COMPONENT.test(component)))
+  if ((hasDomain && !DOMAIN.test(first)) || !components.every((component) => PATH_SEGMENT.test(component)))
     return undefined;
   return `${repository.replace(/^(index\.)?docker\.io\//, "").replace(/^library\/(?=[^/]+$)/, "")}:${tag}`;
 }

@@ -1,5 +1,6 @@
 // Feeds the zstd decoder a block at a time (RFC 8878). It cannot pause, four bytes can stand for 128 KiB, and it
 // allocates whatever window a frame asks for, so memory is bounded only if the frames are followed here.
+import { Decompress } from "fzstd";
 import { messageOf } from "../report";
 import { ArchiveError, type Chunks } from "./types";
 
@@ -54,7 +55,6 @@ async function takeHeader(input: Input, flags: number): Promise<Buffer> {
 }
 
 async function* decodeFrame(input: Input, magic: Buffer): Chunks {
-  const { Decompress } = require("fzstd") as typeof import("fzstd");
   const ready: Buffer[] = [];
   const decoder = new Decompress((data) => ready.push(Buffer.from(data.buffer, data.byteOffset, data.length)));
   const flags = await input.take(1);

@@ -5,7 +5,7 @@ import { ScriptError, withEngine, withShell } from "../engine";
 import { listContainers, nameOf } from "../engine/containers";
 import { changedFields, hasUnknown, type ResourceKind } from "../kind";
 import { onHost } from "../on-host";
-import { say, warn } from "../report";
+import { inform, warn } from "../report";
 import { ENSURE, READ, RELEASE } from "./scripts";
 import { type DirectoryInputs, directoryProblems } from "./settings";
 
@@ -67,7 +67,7 @@ function stateOf(directory: Claimed, description: string): DirectoryState {
 }
 
 /** The fields in which the directory is not what `inputs` ask for. */
-function departures({ found, created }: DirectoryState, { uid, gid, mode }: DirectoryInputs): string[] {
+function driftedFields({ found, created }: DirectoryState, { uid, gid, mode }: DirectoryInputs): string[] {
   const wantedMode = mode ?? (created ? DEFAULT_MODE : found.mode);
   const wanted = { ...found, uid: uid ?? found.uid, gid: gid ?? found.gid, mode: fourDigits(wantedMode) };
   return changedFields(found, wanted, ["uid", "gid", "mode"]);
@@ -76,7 +76,7 @@ function departures({ found, created }: DirectoryState, { uid, gid, mode }: Dire
 async function ensure(inputs: DirectoryInputs, nonce: string): Promise<DirectoryState> {
   const directory = { ...inputs, hostPath: hostPathOf(inputs), nonce };
   const state = stateOf(directory, await run("set up", ENSURE, directory));
-  if (!state.created && !inputs.manage && departures(state, inputs).length > 0) {
+  if (!state.created && !inputs.manage && driftedFields(state, inputs).length > 0) {
     const { uid, gid, mode } = state.found;
     const subject = `The directory ${JSON.stringify(state.hostPath)} on ${inputs.host.address}`;
     warn(`${subject} existed, and keeps its owner ${uid}:${gid} and mode ${mode}. Set manage to change them.`);
@@ -103,7 +103,7 @@ export const hostDirectory: ResourceKind<DirectoryInputs, DirectoryState> = onHo
   },
   async diff(state, inputs) {
     if (hasUnknown(inputs.path) || hostPathOf(inputs) !== state.hostPath) return { updates: [], replaces: ["path"] };
-    const drift = state.created || inputs.manage ? departures(state, inputs) : [];
+    const drift = state.created || inputs.manage ? driftedFields(state, inputs) : [];
     if (state.found.hasBootEntry !== Boolean(inputs.recreateAtBoot)) drift.push("recreateAtBoot");
     return { updates: [...changedFields<DirectoryInputs>(state, inputs, SETTINGS), ...drift], replaces: [] };
   },
@@ -118,6 +118,6 @@ export const hostDirectory: ResourceKind<DirectoryInputs, DirectoryState> = onHo
     const users = await containersMounting(state);
     if ((await run("release", RELEASE, state, users.length > 0)) === "") return;
     const why = users.length > 0 ? `is mounted by ${users.join(", ")}` : "is not empty";
-    say(`The directory ${JSON.stringify(state.hostPath)} on ${state.host.address} ${why}, and stays.`);
+    inform(`The directory ${JSON.stringify(state.hostPath)} on ${state.host.address} ${why}, and stays.`);
   },
 });

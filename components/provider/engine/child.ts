@@ -3,27 +3,27 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { Duplex } from "node:stream";
 
-const LONGEST_COMPLAINT = 2000;
+const STDERR_KEPT = 2000;
 
 export interface Child {
   process: ChildProcessWithoutNullStreams;
   /** Its exit status, `null` if it was killed or never started, and the end of its stderr. */
-  ended: Promise<{ status: number | null; complaint: string }>;
+  ended: Promise<{ status: number | null; stderr: string }>;
   /** Whether it keeps this process alive. */
   hold(isHeld: boolean): void;
 }
 
 export function startChild(program: string, args: readonly string[]): Child {
   const child = spawn(program, args);
-  let complaint = "";
+  let stderr = "";
   child.stderr.on("data", (text: Buffer) => {
-    complaint = `${complaint}${text}`.slice(-LONGEST_COMPLAINT);
+    stderr = `${stderr}${text}`.slice(-STDERR_KEPT);
   });
   // A write to a process that has died fails, and `ended` has the reason.
   child.stdin.on("error", () => {});
   const ended: Child["ended"] = new Promise((resolve) => {
-    child.on("error", (error) => resolve({ status: null, complaint: `${program} cannot be run (${error.message})` }));
-    child.on("close", (status) => resolve({ status, complaint: complaint.trim().replace(/\s*\n\s*/g, " ") }));
+    child.on("error", (error) => resolve({ status: null, stderr: `${program} cannot be run (${error.message})` }));
+    child.on("close", (status) => resolve({ status, stderr: stderr.trim().replace(/\s*\n\s*/g, " ") }));
   });
   const handles = [child, ...([child.stdin, child.stdout, child.stderr] as unknown as Socket[])];
   const hold = (isHeld: boolean): void => {
@@ -45,7 +45,7 @@ export function socketOf({ process: child, ended, hold }: Child): Duplex {
     },
   });
   child.stdout.on("data", (chunk) => socket.push(chunk) || child.stdout.pause());
-  void ended.then(({ complaint }) => socket.destroy(new Error(complaint || "the connection was closed")));
+  void ended.then(({ stderr }) => socket.destroy(new Error(stderr || "the connection was closed")));
   const ignored = (): Duplex => socket;
   return Object.assign(socket.on("error", ignored), {
     setKeepAlive: ignored,
@@ -58,10 +58,10 @@ export function socketOf({ process: child, ended, hold }: Child): Duplex {
 
 /** Removes `folder` when this process ends. Pulumi kills its providers outright, so no exit handler would run. */
 export function removeAtExit(folder: string): void {
-  const janitor = spawn("sh", ["-c", 'cat >/dev/null; rm -rf -- "$1"', "sh", folder], {
+  const cleaner = spawn("sh", ["-c", 'cat >/dev/null; rm -rf -- "$1"', "sh", folder], {
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
-  janitor.on("error", () => {}).unref();
-  (janitor.stdin as Socket).unref();
+  cleaner.on("error", () => {}).unref();
+  (cleaner.stdin as Socket).unref();
 }

@@ -9,14 +9,14 @@ import { normalPlatform } from "../archive/platform";
 import type { Chunks } from "../archive/types";
 import { messageOf } from "../report";
 import { ConnectionError, EngineError, engineFailure } from "./errors";
-import { Limit } from "./limit";
+import { Semaphore } from "./semaphore";
 
 /** The versions of the API that the requests here are written for. */
 const OLDEST_API = "1.25";
 const NEWEST_API = "1.47";
 const MANIFESTS_API = "1.47";
-const DEFAULT_TIMEOUT_SECONDS = 300;
-const GREETING_TIMEOUT_SECONDS = 75;
+export const DEFAULT_TIMEOUT_SECONDS = 300;
+const HANDSHAKE_TIMEOUT_SECONDS = 75;
 const SUCCESS = [200, 201, 204];
 /** With the shells, this stays under the ten sessions that sshd allows a connection by default. */
 const MOST_SOCKETS = 4;
@@ -97,8 +97,8 @@ export class Engine {
   /** Set by `greet`, which comes before any request. */
   facts!: EngineFacts;
   /** For changes to images, one at a time: a later load then finds the layers of an earlier one. */
-  readonly imageTurn: Limit = new Limit(1);
-  private readonly sockets = new Limit(MOST_SOCKETS);
+  readonly imageLock: Semaphore = new Semaphore(1);
+  private readonly sockets = new Semaphore(MOST_SOCKETS);
 
   constructor(
     /** The host's address, for messages. */
@@ -177,8 +177,8 @@ export class Engine {
   }
 
   /** Agrees on the API's version, and learns what engine this is. */
-  async greet(): Promise<void> {
-    const options = { timeoutSeconds: GREETING_TIMEOUT_SECONDS };
+  async handshake(): Promise<void> {
+    const options = { timeoutSeconds: HANDSHAKE_TIMEOUT_SECONDS };
     const version = await this.send<Docker.DockerVersion>("GET", "/version", options);
     const apiVersion = negotiate(version);
     const info = await this.send<{ ID?: string; DriverStatus?: string[][] }>("GET", `/v${apiVersion}/info`, options);

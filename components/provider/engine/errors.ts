@@ -27,7 +27,7 @@ export function engineFailure(message: string, status: number): EngineError | St
 }
 
 /** Turns a refusal with one of `statuses` into `undefined`: `.catch(unless(404))`. */
-export function unless(...statuses: readonly number[]): (error: unknown) => undefined {
+export function ignoreStatus(...statuses: readonly number[]): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof EngineError && statuses.includes(error.status)) return undefined;
     throw error;

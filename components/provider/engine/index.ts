@@ -9,10 +9,10 @@ import { Shell } from "./shell";
 import { Ssh } from "./ssh";
 
 export type { Engine } from "./engine";
-export { ConnectionError, EngineError, engineFailure, unless } from "./errors";
+export { ConnectionError, EngineError, engineFailure, ignoreStatus } from "./errors";
 export { ScriptError, type Shell } from "./shell";
 
-interface Link {
+interface HostClients {
   ssh?: Ssh;
   shell: Shell;
   shellReady: Readiness;
@@ -20,7 +20,7 @@ interface Link {
   engine?: { client: Engine; ready: Readiness };
 }
 
-const links = new Map<string, Link>();
+const clientsByHost = new Map<string, HostClients>();
 
 /** The parts of an address that has passed `check`. */
 export function addressOf({ address }: Connection): Address {
@@ -29,41 +29,41 @@ export function addressOf({ address }: Connection): Address {
   return parts;
 }
 
-function linkTo(connection: Connection): Link {
+function clientsFor(connection: Connection): HostClients {
   const { address, ssh: login, tls } = connection;
   const key = shortDigest(64, address, login?.privateKey, login?.knownHosts, tls?.ca, tls?.cert, tls?.key);
-  let link = links.get(key);
-  if (link === undefined) {
+  let clients = clientsByHost.get(key);
+  if (clients === undefined) {
     const parts = addressOf(connection);
     const ssh = parts.transport === "ssh" ? new Ssh(parts, login) : undefined;
     const shell = new Shell(address, ssh);
-    link = { ssh, shell, shellReady: new Readiness(address, async () => ssh && shell.run({ text: ":" })) };
-    links.set(key, link);
+    clients = { ssh, shell, shellReady: new Readiness(address, async () => ssh && shell.run({ text: ":" })) };
+    clientsByHost.set(key, clients);
   }
-  return link;
+  return clients;
 }
 
-function engineOf(connection: Connection, ssh: Ssh | undefined): Required<Link>["engine"] {
+function engineOf(connection: Connection, ssh: Ssh | undefined): Required<HostClients>["engine"] {
   const agent = new EngineAgent(() => dial(addressOf(connection), connection.tls, ssh));
   const client = new Engine(connection.address, agent);
-  const greet = (): Promise<void> =>
-    client.greet().catch((error: Error) => {
+  const handshake = (): Promise<void> =>
+    client.handshake().catch((error: Error) => {
       if (/permission denied/i.test(error.message)) ssh?.retire();
       throw error;
     });
-  return { client, ready: new Readiness(connection.address, greet) };
+  return { client, ready: new Readiness(connection.address, handshake) };
 }
 
 /** Runs `work` with the host's engine. It must be safe to repeat, which a lost connection makes it do. */
 export function withEngine<T>(connection: Connection, work: (engine: Engine) => Promise<T>): Promise<T> {
-  const link = linkTo(connection);
-  link.engine ??= engineOf(connection, link.ssh);
-  const { client, ready } = link.engine;
+  const clients = clientsFor(connection);
+  clients.engine ??= engineOf(connection, clients.ssh);
+  const { client, ready } = clients.engine;
   return ready.run(connection.connectTimeoutSeconds, () => work(client));
 }
 
 /** Asks without waiting, for when a host that does not answer yet, or is not known yet, is no fault. */
-export async function ifAnswered<T>(
+export async function ifReachable<T>(
   connection: Connection,
   ask: (engine: Engine) => Promise<T>,
 ): Promise<T | undefined> {
@@ -75,6 +75,6 @@ export async function ifAnswered<T>(
 export function withShell<T>(connection: Connection, work: (shell: Shell) => Promise<T>): Promise<T> {
   const { address, connectTimeoutSeconds } = connection;
   if (addressOf(connection).transport === "tcp") throw new Error(`${address} has no shell. Reach the host by ssh://.`);
-  const { shell, shellReady } = linkTo(connection);
+  const { shell, shellReady } = clientsFor(connection);
   return shellReady.run(connectTimeoutSeconds, () => work(shell));
 }

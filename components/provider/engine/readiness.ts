@@ -1,7 +1,7 @@
 // Waits for a host that is still booting, and repeats what a lost connection interrupted.
 import { setTimeout as sleep } from "node:timers/promises";
 import { GONE_HOSTS } from "../connection";
-import { say } from "../report";
+import { inform } from "../report";
 import { ConnectionError, EngineError, StoppingError } from "./errors";
 
 const DEFAULT_WAIT_SECONDS = 120;
@@ -80,12 +80,12 @@ export class Readiness {
       } catch (error) {
         if (!(error instanceof ConnectionError || error instanceof EngineError)) throw error;
         const known = KNOWN_FAILURES.find(({ pattern }) => pattern.test(error.message));
-        const patience = Math.min(seconds, known?.seconds ?? seconds);
-        if (patience > 0 && this.failingSince === undefined) {
+        const limitSeconds = Math.min(seconds, known?.seconds ?? seconds);
+        if (limitSeconds > 0 && this.failingSince === undefined) {
           this.failingSince = startedAt;
-          say(`Waiting up to ${patience} s for ${this.address}: ${error.message}`);
+          inform(`Waiting up to ${limitSeconds} s for ${this.address}: ${error.message}`);
         }
-        const left = (this.failingSince ?? 0) + patience * 1000 - Date.now();
+        const left = (this.failingSince ?? 0) + limitSeconds * 1000 - Date.now();
         const fix =
           known?.fix ?? `If the host no longer exists, set ${GONE_HOSTS}=${this.address} to drop its resources.`;
         if (left <= 0) throw new Error(`Cannot reach ${this.address}: ${error.message.replace(/\.$/, "")}. ${fix}`);
@@ -107,7 +107,7 @@ export class Readiness {
         const lost = `The connection to ${this.address} was lost (${error.message})`;
         if (attempt === MOST_ATTEMPTS)
           throw new Error(`${lost}, ${attempt} times. It is safe to run the command again.`);
-        say(`${lost}. Trying again.`);
+        inform(`${lost}. Trying again.`);
         if (error instanceof StoppingError) await sleep(attempt * STOPPING_PAUSE_MS);
       }
     }

@@ -3,7 +3,7 @@ import { collect } from "../archive/cursor";
 import type { Chunks } from "../archive/types";
 import { startChild } from "./child";
 import { ConnectionError } from "./errors";
-import { Limit } from "./limit";
+import { Semaphore } from "./semaphore";
 import type { Ssh } from "./ssh";
 
 const MOST_SHELLS = 4;
@@ -33,7 +33,7 @@ function programOf({ text, variables = {} }: Script): string {
 }
 
 export class Shell {
-  private readonly limit = new Limit(MOST_SHELLS);
+  private readonly slots = new Semaphore(MOST_SHELLS);
 
   constructor(
     private readonly label: string,
@@ -44,7 +44,7 @@ export class Shell {
   async *stream(script: Script): Chunks {
     const { sudo, stallSeconds = DEFAULT_STALL_SECONDS } = script;
     const [program, ...args] = sudo ? (["sudo", "-n", "sh", "-s"] as const) : (["sh", "-s"] as const);
-    const leave = await this.limit.enter();
+    const release = await this.slots.acquire();
     try {
       const child = await (this.ssh?.start([program, ...args].join(" ")) ?? startChild(program, args));
       const silence = (): Error => new Error(`A command on ${this.label} made no progress for ${stallSeconds} s.`);
@@ -55,17 +55,17 @@ export class Shell {
           yield chunk;
           timer.refresh();
         }
-        const { status, complaint } = await child.ended;
+        const { status, stderr } = await child.ended;
         if (status === 0) return;
         const isCut = this.ssh !== undefined && (status === SSH_FAILED || status === null);
-        if (isCut) throw new ConnectionError(complaint || "the connection was closed");
-        throw new ScriptError(complaint || `the command ended with status ${status}`);
+        if (isCut) throw new ConnectionError(stderr || "the connection was closed");
+        throw new ScriptError(stderr || `the command ended with status ${status}`);
       } finally {
         clearTimeout(timer);
         child.process.kill();
       }
     } finally {
-      leave();
+      release();
     }
   }
 

@@ -62,9 +62,9 @@ export class Ssh {
     const socket = join(this.folder, String(this.logins++));
     const child = this.run(HOLD_OPEN, socket, "yes");
     const timer = setTimeout(() => child.process.kill(), LOGIN_TIMEOUT_MS);
-    const failed = child.ended.then(({ complaint }) => {
+    const failed = child.ended.then(({ stderr }) => {
       if (this.master?.child === child) this.master = undefined;
-      throw new ConnectionError(complaint || "ssh ended without logging in");
+      throw new ConnectionError(stderr || "ssh ended without logging in");
     });
     const loggedIn = Promise.race([once(child.process.stdout, "data"), failed])
       .then(() => child.hold(false))

@@ -1,7 +1,7 @@
 // Who needs a tag. Docker cannot label an image that exists, so each resource gives its image a second tag, its claim,
 // which other stacks can see. The user's tag goes with the last claim on it.
 import { shortDigest } from "../digest";
-import { type Engine, unless } from "../engine";
+import { type Engine, ignoreStatus } from "../engine";
 import { warn } from "../report";
 import { isNameless, listTags, removeTag, tagImage, usersOf } from "./docker-images";
 
@@ -81,7 +81,7 @@ export async function release(engine: Engine, own: HeldClaim): Promise<void> {
 
   if (await isNameless(engine, own.imageId)) await removeTag(engine, own.imageId);
   const after = await listTags(engine);
-  const [heir] = claimsOn(own.tag, after);
-  if (heir && !after.has(own.tag)) await tagImage(engine, heir.imageId, own.tag).catch(unless(404));
+  const [successor] = claimsOn(own.tag, after);
+  if (successor && !after.has(own.tag)) await tagImage(engine, successor.imageId, own.tag).catch(ignoreStatus(404));
   for (const name of after.keys()) if (name.startsWith(RELEASED)) await removeTag(engine, name);
 }

@@ -2,7 +2,7 @@
 import type Docker from "dockerode";
 import type { ArchiveImage } from "../archive";
 import { splitReference } from "../archive/reference";
-import { type Engine, unless } from "../engine";
+import { type Engine, ignoreStatus } from "../engine";
 import { listContainers, nameOf } from "../engine/containers";
 
 /** An image as the engine describes it. */
@@ -15,7 +15,7 @@ export interface Image {
 
 /** Only a 404 is absence. */
 export function inspectImage(engine: Engine, reference: string): Promise<Image | undefined> {
-  return engine.request<Image>("GET", `/images/${reference}/json`).catch(unless(404));
+  return engine.request<Image>("GET", `/images/${reference}/json`).catch(ignoreStatus(404));
 }
 
 /** Whether the image is there with no name: the engine stopped half way through removing it, or its claim was removed. */
@@ -50,10 +50,10 @@ export async function tagImage(engine: Engine, id: string, reference: string): P
 export function removeTag(engine: Engine, reference: string): Promise<boolean> {
   return engine
     .request("DELETE", `/images/${reference}`, { query: { noprune: "1" } })
-    .catch(unless(404))
+    .catch(ignoreStatus(404))
     .then(
       () => true,
-      (error: unknown) => unless(409)(error) ?? false,
+      (error: unknown) => ignoreStatus(409)(error) ?? false,
     );
 }
 

@@ -1,23 +1,23 @@
 // Puts an image under its tag. The tag moves last, once the image is known to be whole and the right one.
 import { unusable } from "../archive";
-import { ConnectionError, type Engine, unless } from "../engine";
+import { ConnectionError, type Engine, ignoreStatus } from "../engine";
 import { warn } from "../report";
 import { type Claim, claimName, claimsOn, configMark, dropClaim, type HeldClaim } from "./claims";
 import { type Image, inspectImage, isImage, listTags, removeTag, tagImage } from "./docker-images";
 import { type Transfer, transferImage } from "./transfer";
 
 /** What a resource knows of its claim. It knows `found` when it mends a claim that it has had before. */
-export type Claimant = Pick<Claim, "nonce"> & Partial<Pick<Claim, "found">>;
+export type OwnClaim = Pick<Claim, "nonce"> & Partial<Pick<Claim, "found">>;
 
 /** Claims the image if the engine has it already. Another stack may remove it at any moment until then. */
 async function claimPresent(engine: Engine, id: string, claim: Claim): Promise<boolean> {
-  return (await tagImage(engine, id, claimName(claim)).then(() => true, unless(404))) === true;
+  return (await tagImage(engine, id, claimName(claim)).then(() => true, ignoreStatus(404))) === true;
 }
 
 /** Loads the image unless it is there, claims it, and points the tag at it. Safe to repeat. */
-export async function install(engine: Engine, work: Omit<Transfer, "name">, own: Claimant): Promise<HeldClaim> {
-  const { settings, offer, image } = work;
-  const { tag } = offer;
+export async function install(engine: Engine, work: Omit<Transfer, "name">, own: OwnClaim): Promise<HeldClaim> {
+  const { settings, source, image } = work;
+  const { tag } = source;
   const config = configMark(image.id);
   const tags = await listTags(engine);
   const claims = claimsOn(tag, tags);
@@ -38,7 +38,7 @@ export async function install(engine: Engine, work: Omit<Transfer, "name">, own:
     if (!isPresent) await transferImage(engine, { ...work, name });
     const loaded = await inspectImage(engine, name);
     if (loaded === undefined || !isImage(engine, loaded, image)) {
-      throw unusable(offer.archive.label, `it loaded as ${loaded?.Id ?? "no image"}, not as ${image.id}`);
+      throw unusable(source.archive.label, `it loaded as ${loaded?.Id ?? "no image"}, not as ${image.id}`);
     }
     await tagImage(engine, loaded.Id, tag);
     const tagged = await inspectImage(engine, tag);

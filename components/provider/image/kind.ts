@@ -2,19 +2,27 @@ import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { ArchiveError } from "../archive";
 import { normalPlatform } from "../archive/platform";
-import { type Engine, ifAnswered, withEngine } from "../engine";
+import { type Engine, ifReachable, withEngine } from "../engine";
 import { hasUnknown, type ResourceKind } from "../kind";
 import { type OnHost, onHost } from "../on-host";
-import { say } from "../report";
+import { inform } from "../report";
+import {
+  allFailedMessage,
+  type Contents,
+  identitiesFor,
+  identityOf,
+  imageFor,
+  openCandidate,
+  readCandidates,
+} from "./candidates";
 import { claimName, claimsOn, configMark, type HeldClaim, release } from "./claims";
 import { inspectImage, isNameless, listTags } from "./docker-images";
-import { type Claimant, install } from "./install";
-import { identitiesFor, identityOf, imageFor, noneServes, type Offer, openOffer, readOffers } from "./offers";
+import { install, type OwnClaim } from "./install";
 import { candidatesOf, type ImageSettings, imageProblems } from "./settings";
 
 interface ImageInputs extends ImageSettings {
   /** Absent in a preview that cannot read the archives yet. */
-  offers?: Offer[];
+  offers?: Contents[];
   /** What a preview shows as these outputs, where there is no choice of image. */
   imageId?: string;
   reference?: string;
@@ -40,34 +48,34 @@ function claimOf({ reference, owner, configDigest, nonce, tagWasThere, imageId }
 
 /** Lets a preview refuse the wrong architecture. */
 async function platformIfKnown(settings: ImageSettings): Promise<string | undefined> {
-  return settings.platform ?? ifAnswered(settings.host, async ({ facts }) => facts.platform);
+  return settings.platform ?? ifReachable(settings.host, async ({ facts }) => facts.platform);
 }
 
 /** The id that the host has for an image. In the containerd store it is not the digest of the config. */
 async function idOnHost(settings: ImageSettings, tag: string, configDigest: string): Promise<string> {
-  const claims = claimsOn(tag, (await ifAnswered(settings.host, listTags)) ?? new Map());
+  const claims = claimsOn(tag, (await ifReachable(settings.host, listTags)) ?? new Map());
   const own = claims.find(({ owner, config }) => owner === settings.owner && config === configMark(configDigest));
   return own?.imageId ?? configDigest;
 }
 
-async function loadFirst(engine: Engine, inputs: ImageInputs, own: Claimant, only?: string): Promise<ImageState> {
+async function loadFirst(engine: Engine, inputs: ImageInputs, own: OwnClaim, only?: string): Promise<ImageState> {
   const { host, owner, offers, platform = engine.facts.platform } = inputs;
   const faults: string[] = [];
   const refused: string[] = [];
   for (const candidate of candidatesOf(inputs)) {
     let identity: string | undefined;
     try {
-      const offer = await openOffer(inputs, candidate);
-      const image = imageFor(offer, platform);
-      identity = identityOf(offer.tag, image.id);
+      const source = await openCandidate(inputs, candidate);
+      const image = imageFor(source, platform);
+      identity = identityOf(source.tag, image.id);
       if (only !== undefined && identity !== only) continue;
       if (offers && !identitiesFor(offers, platform).includes(identity)) {
-        throw new Error(`The archive ${offer.archive.label} changed during the update. Run the update again.`);
+        throw new Error(`The archive ${source.archive.label} changed during the update. Run the update again.`);
       }
-      const { imageId, found } = await install(engine, { settings: inputs, path: candidate.path, offer, image }, own);
-      for (const fault of faults) say(fault);
-      if (inputs.candidates) say(`${offer.tag} on ${engine.label} comes from ${JSON.stringify(candidate.path)}.`);
-      const loaded = { reference: offer.tag, configDigest: image.id, imageId, loadedFrom: candidate.path };
+      const { imageId, found } = await install(engine, { settings: inputs, path: candidate.path, source, image }, own);
+      for (const fault of faults) inform(fault);
+      if (inputs.candidates) inform(`${source.tag} on ${engine.label} comes from ${JSON.stringify(candidate.path)}.`);
+      const loaded = { reference: source.tag, configDigest: image.id, imageId, loadedFrom: candidate.path };
       const others = refused.filter((other) => other !== identity);
       return {
         host,
@@ -85,12 +93,12 @@ async function loadFirst(engine: Engine, inputs: ImageInputs, own: Claimant, onl
     }
   }
   throw new Error(
-    faults.length > 0 ? noneServes(faults) : "The archive changed during the update. Run the update again.",
+    faults.length > 0 ? allFailedMessage(faults) : "The archive changed during the update. Run the update again.",
   );
 }
 
-function inTurn<T>({ host }: OnHost, work: (engine: Engine) => Promise<T>): Promise<T> {
-  return withEngine(host, (engine) => engine.imageTurn.run(() => work(engine)));
+function withImageLock<T>({ host }: OnHost, work: (engine: Engine) => Promise<T>): Promise<T> {
+  return withEngine(host, (engine) => engine.imageLock.run(() => work(engine)));
 }
 
 function read({ drift: _drift, ...state }: ImageState): Promise<ImageState | undefined> {
@@ -108,11 +116,11 @@ export const imageTar: ResourceKind<ImageInputs, ImageState> = onHost<ImageInput
     const problems = imageProblems(inputs);
     const isUnreadable = hasUnknown([candidatesOf(inputs), inputs.platform, inputs.onHost && inputs.host]);
     if (problems.length > 0 || isUnreadable) return { problems };
-    const { offers, faults } = await readOffers(inputs);
+    const { offers, faults } = await readCandidates(inputs);
     const isNew = !isDeepStrictEqual(offers, previous.offers) || inputs.platform !== previous.platform;
     const platform = isNew && offers.length > 0 ? await platformIfKnown(inputs) : undefined;
     if (offers.length === 0 || (platform !== undefined && identitiesFor(offers, platform).length === 0)) {
-      const message = noneServes(offers.length === 0 ? faults : (await readOffers(inputs, platform)).faults);
+      const message = allFailedMessage(offers.length === 0 ? faults : (await readCandidates(inputs, platform)).faults);
       return { problems: [{ path: inputs.candidates ? "candidates" : "path", message }] };
     }
     const [only, ...others] = offers.flatMap(({ tag, images }) =>
@@ -132,7 +140,7 @@ export const imageTar: ResourceKind<ImageInputs, ImageState> = onHost<ImageInput
   },
   async create(inputs) {
     const nonce = randomBytes(6).toString("hex");
-    const state = await inTurn(inputs, (engine) => loadFirst(engine, inputs, { nonce }));
+    const state = await withImageLock(inputs, (engine) => loadFirst(engine, inputs, { nonce }));
     return { id: identityOf(state.reference, state.configDigest), state };
   },
   read,
@@ -141,10 +149,10 @@ export const imageTar: ResourceKind<ImageInputs, ImageState> = onHost<ImageInput
   async update(state, inputs) {
     if (state.drift === undefined) return { ...state, host: inputs.host };
     const identity = identityOf(state.reference, state.configDigest);
-    const mended = await inTurn(inputs, (engine) =>
+    const repaired = await withImageLock(inputs, (engine) =>
       loadFirst(engine, { ...inputs, owner: state.owner }, claimOf(state), identity),
     );
-    return { ...mended, refused: state.refused };
+    return { ...repaired, refused: state.refused };
   },
-  delete: (state) => inTurn(state, (engine) => release(engine, claimOf(state))),
+  delete: (state) => withImageLock(state, (engine) => release(engine, claimOf(state))),
 });

@@ -1,6 +1,7 @@
 // What an ImageTar asks for. Programs load this too.
 import { type Problem, pathTo } from "../../base/problem";
 import { isUnknown } from "../../base/unknown";
+import { PLATFORM } from "../archive/platform";
 import { shortReference } from "../archive/reference";
 import { hostPathProblems, shellProblems } from "../connection";
 import type { OnHost } from "../on-host";
@@ -58,7 +59,7 @@ export function imageProblems({ host, path, tag, candidates, onHost, platform }:
   if (tag !== undefined && candidates?.every((candidate) => candidate.tag !== undefined)) {
     problems.push({ path: "tag", message: "has no effect, as every candidate has its own. Remove it." });
   }
-  if (platform !== undefined && !isUnknown(platform) && !/^\w+\/\w+(\/[\w.]+)?$/.test(platform)) {
+  if (platform !== undefined && !isUnknown(platform) && !PLATFORM.test(platform)) {
     problems.push({
       path: "platform",
       message: `${JSON.stringify(platform)} is not valid. Write one such as "linux/arm64".`,

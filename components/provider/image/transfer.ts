@@ -1,13 +1,12 @@
 // Gets one image onto an engine, under a name of Longshore's own.
 import { ArchiveError, type ArchiveImage, unusable } from "../archive";
 import { type Engine, EngineError } from "../engine";
-import { progressOf, say, showBytes } from "../report";
+import { inform, progressOf, showBytes } from "../report";
+import type { OpenedCandidate } from "./candidates";
 import { depthOnHost, isComplete } from "./docker-images";
-import { canBeLayout } from "./layout";
-import type { OpenedOffer } from "./offers";
-import { type Parcel, parcelBytes } from "./parcel";
+import { canLoadOnHost, loadOnHost } from "./load-on-host";
+import { canBeLayout, type Payload, payloadBytes } from "./payload";
 import type { ImageSettings } from "./settings";
-import { canSplice, splice } from "./splice";
 
 const DEFAULT_STALL_SECONDS = 120;
 /** No other archive would fare better, so these do not move on to the next candidate. */
@@ -17,7 +16,7 @@ const HOST_FAULT =
 export interface Transfer {
   settings: ImageSettings;
   path: string;
-  offer: OpenedOffer;
+  source: OpenedCandidate;
   image: ArchiveImage;
   /** The only name that the load gives the image. */
   name: string;
@@ -25,19 +24,19 @@ export interface Transfer {
 
 async function sendFrom(
   engine: Engine,
-  { settings, path, offer, image, name }: Transfer,
+  { settings, path, source, image, name }: Transfer,
   depth: number,
 ): Promise<void> {
   const layers = [...new Map(image.layers.slice(depth).map((layer) => [layer.diffId, layer])).values()];
   const isLayout = depth > 0 && engine.facts.usesContainerdStore;
-  const parcel: Parcel = { archive: offer.archive, image, name, layers, isLayout };
+  const payload: Payload = { archive: source.archive, image, name, layers, isLayout };
   const size = layers.reduce((total, layer) => total + layer.size, 0);
-  const subject = `Loading ${offer.tag} on ${engine.label}`;
-  say(`${subject}: ${image.layers.length - depth} of ${image.layers.length} layers, ${showBytes(size)}`);
+  const subject = `Loading ${source.tag} on ${engine.label}`;
+  inform(`${subject}: ${image.layers.length - depth} of ${image.layers.length} layers, ${showBytes(size)}`);
   const { host, onHost, timeoutSeconds: stallSeconds = DEFAULT_STALL_SECONDS } = settings;
   const onRead = progressOf(subject, size);
-  if (onHost && canSplice(host, parcel)) await splice(host, path, parcel, { stallSeconds, onRead });
-  else await engine.load(await parcelBytes(parcel, onRead), stallSeconds);
+  if (onHost && canLoadOnHost(host, payload)) await loadOnHost(host, path, payload, { stallSeconds, onRead });
+  else await engine.load(await payloadBytes(payload, onRead), stallSeconds);
   // The store may hold a layer under another compression. The image would run, but could not be saved or pushed.
   if (isLayout && !(await isComplete(engine, name))) throw new EngineError("it holds the others in another form", 200);
 }
@@ -51,12 +50,12 @@ const isRefusal = ({ status, message }: EngineError): boolean =>
 
 /** Sends the layers that the engine lacks, and all of them if it will not have that. The engine checks their digests. */
 export async function transferImage(engine: Engine, transfer: Transfer): Promise<void> {
-  const { archive, tag } = transfer.offer;
+  const { archive, tag } = transfer.source;
   const depth = canSendPart(engine, transfer.image) ? await depthOnHost(engine, transfer.image) : 0;
   try {
     await sendFrom(engine, transfer, depth).catch((error: unknown) => {
       if (depth === 0 || !(error instanceof EngineError && isRefusal(error))) throw error;
-      say(`${engine.label} refused the missing layers of ${tag} alone (${error.message}).`);
+      inform(`${engine.label} refused the missing layers of ${tag} alone (${error.message}).`);
       return sendFrom(engine, transfer, 0);
     });
   } catch (error) {

@@ -1,4 +1,8 @@
-/** What signs in to a registry. */
+// How to sign in to a registry: with a password, with a token from its token service, or through ECR.
+import { type AwsIdentity, clientConfigOf } from "../aws-identity";
+import { sentenceOf } from "../report";
+
+/** A user name and password for a registry. */
 export interface Login {
   username: string;
   password: string;
@@ -33,4 +37,19 @@ export function tokenUrl({ parameters: { realm = "", service } }: Challenge, sco
   if (service !== undefined) url.searchParams.set("service", service);
   url.searchParams.set("scope", scope);
   return url;
+}
+
+/** A fresh ECR login, which is good for every registry of `region` that the identity may use. */
+export async function ecrLogin(identity: AwsIdentity, region: string): Promise<Login> {
+  const { ECR }: typeof import("@aws-sdk/client-ecr") = require("@aws-sdk/client-ecr");
+  try {
+    const reply = await new ECR(await clientConfigOf(identity, "ecr", region)).getAuthorizationToken({});
+    const token = Buffer.from(reply.authorizationData?.[0]?.authorizationToken ?? "", "base64").toString();
+    const [username = "", ...password] = token.split(":");
+    return { username, password: password.join(":") };
+  } catch (cause) {
+    const who = identity.assumeRoles?.at(-1)?.roleArn ?? identity.profile ?? "the deployment's AWS identity";
+    const reason = sentenceOf(cause);
+    throw new Error(`could not get an ECR token in ${region} as ${who}: ${reason} It needs ecr:GetAuthorizationToken.`);
+  }
 }

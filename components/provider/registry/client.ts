@@ -17,7 +17,7 @@ const ACCEPTED = [
 const RETRY_DELAYS = [200, 1000, 3000];
 
 /** Content with its digest. */
-export interface Addressed {
+export interface Content {
   digest: string;
   bytes: Buffer;
 }
@@ -61,16 +61,16 @@ export class RegistryClient {
   }
 
   /** The content of a small blob, or nothing if the repository lacks it. */
-  blob(digest: string): Promise<Addressed | undefined> {
+  blob(digest: string): Promise<Content | undefined> {
     return this.get(`blobs/${digest}`, {});
   }
 
   /** The manifest with this tag or digest, or nothing if the repository lacks it. */
-  manifest(reference: string): Promise<Addressed | undefined> {
+  manifest(reference: string): Promise<Content | undefined> {
     return this.get(`manifests/${reference}`, { accept: ACCEPTED });
   }
 
-  private get(path: string, headers: Record<string, string>): Promise<Addressed | undefined> {
+  private get(path: string, headers: Record<string, string>): Promise<Content | undefined> {
     return retried(this.delays, async () => {
       const reply = await this.session.request({ method: "GET", url: this.url(path), headers });
       if (reply.status === 404) return undefined;
@@ -95,7 +95,7 @@ export class RegistryClient {
   }
 
   /** Points `tag` at this manifest, unless it does already: a repository with immutable tags would refuse that. */
-  putManifest(tag: string, { digest, bytes }: Addressed): Promise<void> {
+  putManifest(tag: string, { digest, bytes }: Content): Promise<void> {
     return retried(this.delays, async () => {
       if ((await this.manifest(tag))?.digest === digest) return;
       const url = this.url(`manifests/${tag}`);

@@ -19,7 +19,7 @@ export interface Reply {
 }
 
 /** How requests are carried. */
-export interface Wire {
+export interface HttpOptions {
   caCertificate?: string;
   /** Milliseconds without a byte in either direction after which a request fails. */
   idleTimeout: number;
@@ -47,7 +47,7 @@ function unreachable(url: URL, cause: NodeJS.ErrnoException): Error {
 async function readReply(response: http.IncomingMessage): Promise<Reply> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
+  for await (const chunk of response) {
     size += chunk.length;
     if (size > LARGEST_REPLY) throw new Error("its reply is too large to be a registry's");
     chunks.push(chunk);
@@ -56,7 +56,7 @@ async function readReply(response: http.IncomingMessage): Promise<Reply> {
 }
 
 /** Sends one request, and follows no redirect. */
-export function send({ method, url, headers, body }: Request, wire: Wire): Promise<Reply> {
+export function send({ method, url, headers, body }: Request, options: HttpOptions): Promise<Reply> {
   return new Promise((resolve, reject) => {
     const fail = (error: Error): void => reject(unreachable(url, error));
     const request = (url.protocol === "https:" ? https : http).request(url, {
@@ -66,12 +66,12 @@ export function send({ method, url, headers, body }: Request, wire: Wire): Promi
         ...(method.startsWith("P") && { "content-length": body?.size ?? 0 }),
         ...headers,
       },
-      timeout: wire.idleTimeout,
-      ...(wire.caCertificate && { ca: [...rootCertificates, wire.caCertificate] }),
+      timeout: options.idleTimeout,
+      ...(options.caCertificate && { ca: [...rootCertificates, options.caCertificate] }),
     });
     request.on("error", fail);
     request.on("timeout", () => {
-      const error = new Error(`no progress for ${wire.idleTimeout / 1000} s`);
+      const error = new Error(`no progress for ${options.idleTimeout / 1000} s`);
       request.destroy(Object.assign(error, { code: "ETIMEDOUT" }));
     });
     request.on("response", (response) => {

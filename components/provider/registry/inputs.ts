@@ -10,9 +10,11 @@ import {
   selectImages,
   unusable,
 } from "../archive";
+import { PLATFORM } from "../archive/platform";
+import { TAG } from "../archive/reference";
+import type { AwsIdentity } from "../aws-identity";
 import type { Login } from "./auth";
-import type { AwsIdentity } from "./aws-identity";
-import { ecrRegionOf, repositoryFault, TAG } from "./repository";
+import { ecrRegionOf, repositoryFault } from "./repository";
 
 /** How to reach a repository. State keeps it, so that a refresh needs no program. */
 export interface Access {
@@ -60,7 +62,7 @@ export function inputProblems(inputs: Inputs): Problem[] {
     check(pathTo("repositoryTags", index), tag, () => !TAG.test(tag) && `${JSON.stringify(tag)} is not a tag. ${fix}`);
   }
   check("platform", inputs.platform, (platform) =>
-    /^\w+\/\w+(\/[\w.]+)?$/.test(platform) ? undefined : `"${platform}" is not a platform. Write it as "linux/arm64".`,
+    PLATFORM.test(platform) ? undefined : `"${platform}" is not a platform. Write it as "linux/arm64".`,
   );
   check("credentials.username", credentials?.username, (name) => name.includes(":") && 'has a ":". Remove it.');
   check("credentials.password", credentials?.password, (password) => password === "" && "is empty. Give the password.");

@@ -2,8 +2,8 @@ import { isUnknown, UNKNOWN } from "../../base/unknown";
 import { ArchiveError } from "../archive";
 import { changedFields, hasUnknown, type ResourceKind } from "../kind";
 import { messageOf } from "../report";
+import { ecrLogin } from "./auth";
 import { RegistryClient } from "./client";
-import { ecrLogin } from "./ecr";
 import { type Access, chooseImage, type Inputs, inputProblems } from "./inputs";
 import { pushImage } from "./push";
 import { ecrRegionOf, parseRepository } from "./repository";
@@ -58,9 +58,9 @@ async function push(inputs: Inputs, previous?: State): Promise<State> {
     throw new Error(`The archive ${archive.label} changed during the deployment. Run it again.`);
   }
   const tags = tagsOf(inputs);
-  const relatives = [ownTag(image.id), ...(previous ? [previous.digest] : [])];
+  const baseManifests = [ownTag(image.id), ...(previous ? [previous.digest] : [])];
   const digest = await withRegistry(access, "pull,push", (client) =>
-    pushImage(client, { archive, image, tags, relatives }),
+    pushImage(client, { archive, image, tags, baseManifests }),
   );
   const reference = `${access.repository}@${digest}`;
   return { ...access, imageId: image.id, imagePlatform: image.platform, digest, reference, tags };

@@ -3,7 +3,7 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { ArchiveError, type ArchiveLayer, type Chunks, decompress } from "../archive";
+import { ArchiveError, type ArchiveLayer, type Chunks, decompress, observed } from "../archive";
 
 /** A blob as a manifest lists it. */
 export interface Descriptor {
@@ -17,12 +17,7 @@ export const GZIP_LAYER = "application/vnd.oci.image.layer.v1.tar+gzip";
 
 const GZIP_CHUNK = 256 * 1024;
 
-async function* hashed(chunks: Chunks, hash: Hash): Chunks {
-  for await (const chunk of chunks) {
-    hash.update(chunk);
-    yield chunk;
-  }
-}
+const hashed = (chunks: Chunks, hash: Hash): Chunks => observed(chunks, (chunk) => hash.update(chunk));
 
 /** Writes `layer` to `file` as gzip, and checks that its content is what the image's config says: no registry does. */
 export async function packLayer(layer: ArchiveLayer, chunks: Chunks, file: string): Promise<Descriptor> {

@@ -4,10 +4,18 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { z } from "zod";
-import { type Archive, ArchiveError, type ArchiveImage, type ArchiveLayer, type Chunks, unusable } from "../archive";
+import {
+  type Archive,
+  ArchiveError,
+  type ArchiveImage,
+  type ArchiveLayer,
+  type Chunks,
+  observed,
+  unusable,
+} from "../archive";
 import { digestOf } from "../digest";
 import { progressOf } from "../report";
-import { type Addressed, OCI_MANIFEST, type RegistryClient } from "./client";
+import { type Content, OCI_MANIFEST, type RegistryClient } from "./client";
 import { bodyOf } from "./http";
 import { type Descriptor, GZIP_LAYER, packLayer } from "./layer";
 
@@ -26,10 +34,10 @@ export interface Push {
   image: ArchiveImage;
   tags: readonly string[];
   /** Tags or digests of manifests whose layers may serve again, best first. */
-  relatives: readonly string[];
+  baseManifests: readonly string[];
 }
 
-function parsed<T>(shape: z.ZodType<T>, document: Addressed | undefined): T | undefined {
+function parsed<T>(shape: z.ZodType<T>, document: Content | undefined): T | undefined {
   try {
     return shape.parse(JSON.parse(String(document?.bytes)));
   } catch {
@@ -38,10 +46,10 @@ function parsed<T>(shape: z.ZodType<T>, document: Addressed | undefined): T | un
 }
 
 /** The blobs that `relatives` hold, by the digest of their content. It spares compressing a layer to learn its digest. */
-async function layersOf(client: RegistryClient, relatives: readonly string[]): Promise<Map<string, Descriptor>> {
+async function layersOf(client: RegistryClient, baseManifests: readonly string[]): Promise<Map<string, Descriptor>> {
   const known = new Map<string, Descriptor>();
-  for (const relative of [...relatives].reverse()) {
-    const manifest = parsed(manifestShape, await client.manifest(relative));
+  for (const reference of [...baseManifests].reverse()) {
+    const manifest = parsed(manifestShape, await client.manifest(reference));
     const config = manifest && parsed(configShape, await client.blob(manifest.config.digest));
     for (const [index, diffId] of config?.rootfs.diff_ids.entries() ?? []) {
       const layer = manifest?.layers[index];
@@ -55,23 +63,21 @@ function storedAsGzip({ compression, digest, size }: ArchiveLayer): Descriptor |
   return compression === "gzip" && digest?.startsWith("sha256:") ? { mediaType: GZIP_LAYER, digest, size } : undefined;
 }
 
-async function* counted(chunks: Chunks, progress: (bytes: number) => void): Chunks {
-  for await (const chunk of chunks) {
-    progress(chunk.length);
-    yield chunk;
-  }
+function withProgress(chunks: Chunks, subject: string, size: number): Chunks {
+  const progress = progressOf(subject, size);
+  return observed(chunks, ({ length }) => progress(length));
 }
 
 async function upload(client: RegistryClient, blob: Descriptor, file: string, subject: string): Promise<void> {
   if (await client.hasBlob(blob.digest)) return;
   const open = (): Readable =>
-    Readable.from(counted(createReadStream(file), progressOf(subject, blob.size)), { objectMode: false });
+    Readable.from(withProgress(createReadStream(file), subject, blob.size), { objectMode: false });
   await client.putBlob(blob.digest, { size: blob.size, open });
 }
 
 /** Uploads the layers that the repository lacks, one at a time through one temporary file. */
-async function pushLayers(client: RegistryClient, { archive, image, relatives }: Push): Promise<Descriptor[]> {
-  const known = await layersOf(client, relatives);
+async function pushLayers(client: RegistryClient, { archive, image, baseManifests }: Push): Promise<Descriptor[]> {
+  const known = await layersOf(client, baseManifests);
   const pushed = new Map<string, Descriptor>();
   for (const layer of image.layers) {
     const blob = known.get(layer.diffId) ?? storedAsGzip(layer);
@@ -83,7 +89,7 @@ async function pushLayers(client: RegistryClient, { archive, image, relatives }:
     const file = join(folder, "layer");
     for await (const [layer, chunks] of lacking.length > 0 ? archive.readLayers(lacking) : []) {
       const subject = `${archive.label}, layer ${image.layers.indexOf(layer) + 1} of ${image.layers.length}`;
-      const blob = await packLayer(layer, counted(chunks, progressOf(`Packing ${subject}`, layer.size)), file);
+      const blob = await packLayer(layer, withProgress(chunks, `Packing ${subject}`, layer.size), file);
       await upload(client, blob, file, `Pushing ${subject}`);
       pushed.set(layer.diffId, blob);
     }

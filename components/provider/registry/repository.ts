@@ -1,3 +1,5 @@
+import { LONGEST_NAME, PATH_SEGMENT } from "../archive/reference";
+
 /** A repository, split as the registry's API needs it. */
 export interface Repository {
   /** The registry's host and port. */
@@ -7,13 +9,8 @@ export interface Repository {
 }
 
 const HOST = /^([a-z0-9]([a-z0-9.-]*[a-z0-9])?|\[[0-9a-f:]+\])(:\d{1,5})?$/i;
-const PATH_SEGMENT = /^[a-z0-9]+(([.]|__?|-+)[a-z0-9]+)*$/;
 const ECR_HOST =
   /^\d{12}\.dkr[.-]ecr(?:-fips)?\.([a-z0-9-]+)\.(?:amazonaws\.(?:com|com\.cn|eu)|on\.aws|on\.amazonwebservices\.com\.cn|c2s\.ic\.gov|sc2s\.sgov\.gov|cloud\.adc-e\.uk|csp\.hci\.ic\.gov)$/;
-const LONGEST_NAME = 255;
-
-/** What a registry accepts as a tag. */
-export const TAG = /^\w[\w.-]{0,127}$/;
 
 /** Why `repository` is not `registry/path`, if it is not. */
 export function repositoryFault(repository: string): string | undefined {

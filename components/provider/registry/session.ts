@@ -1,9 +1,9 @@
 import { basicAuthorization, type Login, parseChallenge, tokenUrl } from "./auth";
-import { type Reply, type Request, send, TransientError, type Wire } from "./http";
+import { type HttpOptions, type Reply, type Request, send, TransientError } from "./http";
 import { isLoopback, type Repository } from "./repository";
 
 /** How to reach one repository. */
-export interface SessionOptions extends Wire {
+export interface SessionOptions extends HttpOptions {
   repository: Repository;
   /** What the session will do, which is all that it asks a token service for. */
   actions: "pull" | "pull,push";
@@ -56,16 +56,16 @@ export class Session {
   /** Finds out whether the registry has TLS, where it may go without, and signs in. */
   static async open(options: SessionOptions): Promise<Session> {
     const { host } = options.repository;
-    const greet = async (scheme: string): Promise<Session> => {
+    const handshake = async (scheme: string): Promise<Session> => {
       const session = new Session(new URL(`${scheme}://${host}`).origin, options);
       const reply = await session.request({ method: "GET", url: new URL("/v2/", session.origin) });
       if (reply.status !== 200) throw refusalOf(reply, `sign in to ${host}`);
       return session;
     };
-    if (options.plainHttp) return greet("http");
-    return greet("https").catch((error: Error) => {
-      const hasNoTls = (error.cause as NodeJS.ErrnoException | undefined)?.code === "EPROTO";
-      if (hasNoTls && isLoopback(new URL(`https://${host}`))) return greet("http");
+    if (options.plainHttp) return handshake("http");
+    return handshake("https").catch((error: { cause?: NodeJS.ErrnoException }) => {
+      const hasNoTls = error.cause?.code === "EPROTO";
+      if (hasNoTls && isLoopback(new URL(`https://${host}`))) return handshake("http");
       throw error;
     });
   }

@@ -2,11 +2,11 @@
 // and Pulumi, which deletes what it has replaced only at the end of a successful update, keeps the previous container.
 import { randomBytes } from "node:crypto";
 import { addClaim, dropClaims, listClaims } from "../claims";
-import { type Engine, ifAnswered, withEngine } from "../engine";
+import { type Engine, ifReachable, withEngine } from "../engine";
+import { type Container, hasFinished, inspectContainer, isUp } from "../engine/containers";
 import { changedFields, type ResourceKind } from "../kind";
 import { onHost } from "../on-host";
-import { messageOf, say, warn } from "../report";
-import { type Container, hasFinished, inspectContainer, isUp } from "./containers";
+import { inform, messageOf, warn } from "../report";
 import type { RolloutInputs } from "./settings";
 import { swapIn } from "./swap";
 
@@ -17,7 +17,7 @@ interface RolloutState extends RolloutInputs {
 const SETTINGS = ["containerId", "name", "restart", "maxRetryCount", "waitSeconds", "awaitsHealth"] as const;
 
 /** What is wrong with a container that has been rolled out, if anything. */
-function troubleWith(
+function faultOf(
   container: Container | undefined,
   { name, waitSeconds, awaitsHealth }: RolloutInputs,
 ): string | undefined {
@@ -35,7 +35,7 @@ async function rollOut(engine: Engine, wanted: RolloutState, knownId?: string): 
   if (container === undefined) {
     throw new Error(`The container ${name} is not on ${engine.label}. Run \`pulumi up --refresh\` to make it again.`);
   }
-  const isRunning = containerId === knownId && troubleWith(container, wanted) === undefined;
+  const isRunning = containerId === knownId && faultOf(container, wanted) === undefined;
   const previous = isRunning ? undefined : await swapIn(engine, wanted, container, knownId);
   const earlier = (await listClaims(engine)).filter(({ subject }) =>
     [containerId, knownId, previous?.Id].includes(subject),
@@ -50,11 +50,11 @@ export const rollout: ResourceKind<RolloutInputs, RolloutState> = onHost<Rollout
   async diff(state, inputs) {
     const updates = changedFields<RolloutInputs>(state, inputs, SETTINGS);
     if (updates.length > 0) return { updates, replaces: [] };
-    const trouble = await ifAnswered(inputs.host, async (engine) =>
-      troubleWith(await inspectContainer(engine, state.containerId), state),
+    const fault = await ifReachable(inputs.host, async (engine) =>
+      faultOf(await inspectContainer(engine, state.containerId), state),
     );
-    if (trouble) say(`The container ${state.name} on ${inputs.host.address} ${trouble}.`);
-    return { updates: trouble ? ["containerId"] : [], replaces: [] };
+    if (fault) inform(`The container ${state.name} on ${inputs.host.address} ${fault}.`);
+    return { updates: fault ? ["containerId"] : [], replaces: [] };
   },
   async create(inputs) {
     const wanted = { ...inputs, nonce: randomBytes(6).toString("hex") };

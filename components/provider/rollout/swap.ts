@@ -10,17 +10,17 @@ import {
   setRestartPolicy,
   startContainer,
   stopContainer,
-} from "./containers";
+} from "../engine/containers";
 import { fallBackOn } from "./fallback";
 import { type RolloutInputs, SETTINGS_LABEL } from "./settings";
-import { type Expectation, evidenceOf, watch } from "./watch";
+import { type Expectation, failureDetails, watch } from "./watch";
 
 /** Docker too counts a container as started once it has run this long. */
 const STEADY_SECONDS = 10;
 /** Other policies would start a stopped container again after a reboot, beside the one that should run. */
 const NO_RESTART = { Name: "no" };
 
-const asideName = (name: string, why: string, { Id }: Container): string => `${name}-${why}-${Id.slice(0, 12)}`;
+const parkedName = (name: string, why: string, { Id }: Container): string => `${name}-${why}-${Id.slice(0, 12)}`;
 
 /** The container that `next` takes over from. `knownId` is the one that this resource started last. */
 async function previousOf(
@@ -32,9 +32,9 @@ async function previousOf(
   const { name, owner } = inputs;
   const named = await inspectContainer(engine, name);
   if (named?.Name !== `/${name}` || named.Id === next.Id) {
-    const aside = await inspectContainer(engine, asideName(name, "before", next));
+    const parked = await inspectContainer(engine, parkedName(name, "before", next));
     // The daemon's container may have had another name.
-    return aside ?? (knownId === undefined || knownId === next.Id ? undefined : inspectContainer(engine, knownId));
+    return parked ?? (knownId === undefined || knownId === next.Id ? undefined : inspectContainer(engine, knownId));
   }
   const isUnclaimed = (await listClaims(engine, named.Id)).every(({ holder }) => holder === owner);
   if (named.Id === knownId || (isUnclaimed && named.Config.Labels?.[SETTINGS_LABEL])) return named;
@@ -64,7 +64,7 @@ async function rollBack(
   const { name, waitSeconds } = inputs;
   await stopContainer(engine, failed);
   await setRestartPolicy(engine, failed.Id, NO_RESTART);
-  await renameContainer(engine, failed.Id, asideName(name, "failed", failed));
+  await renameContainer(engine, failed.Id, parkedName(name, "failed", failed));
   await renameContainer(
     engine,
     previous.Id,
@@ -73,7 +73,7 @@ async function rollBack(
   const awaitsHealth = previous.State.Health?.Status === "healthy";
   const fault = await startAndWatch(engine, previous.Id, { waitSeconds, steadySeconds: 0, awaitsHealth });
   const outcome = fault === undefined ? "runs again" : `was started again, and ${fault}`;
-  return `The previous container ${outcome}. The failed one is stopped, as ${asideName(name, "failed", failed)}.`;
+  return `The previous container ${outcome}. The failed one is stopped, as ${parkedName(name, "failed", failed)}.`;
 }
 
 /** Makes `next` the running container of its name, or throws with the reason. */
@@ -90,7 +90,7 @@ export async function swapIn(
   if (previous) {
     // Its ports and sockets are the host's only ones. Docker also fails to rename one that waits for its restart.
     await stopContainer(engine, previous);
-    await renameContainer(engine, previous.Id, asideName(name, "before", next));
+    await renameContainer(engine, previous.Id, parkedName(name, "before", next));
   }
   if (!isUp(next) || (awaitsHealth && next.State.Health?.Status === "unhealthy")) await stopContainer(engine, next);
   await renameContainer(engine, next.Id, name);
@@ -105,9 +105,9 @@ export async function swapIn(
     return previous;
   }
   if (previous) fallBackOn(previous.Id);
-  const evidence = await evidenceOf(engine, next.Id, secretVariables);
+  const details = await failureDetails(engine, next.Id, secretVariables);
   const outcome = previous
     ? await rollBack(engine, inputs, next, previous)
     : "There is no previous container to go back to.";
-  throw new Error([`The container ${name} on ${engine.label} ${fault}.`, ...evidence, outcome].join("\n"));
+  throw new Error([`The container ${name} on ${engine.label} ${fault}.`, ...details, outcome].join("\n"));
 }

@@ -1,8 +1,8 @@
 // Watches a container that has just started, and says what went wrong with it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Engine, EngineError } from "../engine";
+import { type Container, hasFinished, inspectContainer, isUp } from "../engine/containers";
 import { warn } from "../report";
-import { type Container, hasFinished, inspectContainer, isUp } from "./containers";
 
 const POLL_MS = 250;
 const LOG_LINES = 20;
@@ -72,7 +72,11 @@ function quoted(title: string, text: string): string[] {
 }
 
 /** The output of the last probe and the end of the log, without the values of `secretVariables`. */
-export async function evidenceOf(engine: Engine, id: string, secretVariables: readonly string[]): Promise<string[]> {
+export async function failureDetails(
+  engine: Engine,
+  id: string,
+  secretVariables: readonly string[],
+): Promise<string[]> {
   const container = await inspectContainer(engine, id);
   if (container === undefined) return [];
   const secrets = (container.Config.Env ?? [])

@@ -1,5 +1,5 @@
 // The volumes of an engine.
-import { type Engine, EngineError, unless } from "../engine";
+import { type Engine, EngineError, ignoreStatus } from "../engine";
 import { listContainers, nameOf } from "../engine/containers";
 import { OWNER_LABEL, SUFFIX_LENGTH, specOf, taskNamePrefix, type VolumeInputs } from "./settings";
 
@@ -18,7 +18,7 @@ export function inspectVolume(
   name: string,
   { timeoutSeconds }: VolumeInputs,
 ): Promise<Volume | undefined> {
-  return engine.request<Volume>("GET", `/volumes/${name}`, { timeoutSeconds }).catch(unless(404));
+  return engine.request<Volume>("GET", `/volumes/${name}`, { timeoutSeconds }).catch(ignoreStatus(404));
 }
 
 /** The volumes that were made as task volumes, but for those of EFS, which have no label. */
@@ -56,7 +56,7 @@ export async function createVolume(
 /** Never by force. */
 export async function removeVolume(engine: Engine, name: string, { timeoutSeconds }: VolumeInputs): Promise<void> {
   try {
-    await engine.request("DELETE", `/volumes/${name}`, { timeoutSeconds }).catch(unless(404));
+    await engine.request("DELETE", `/volumes/${name}`, { timeoutSeconds }).catch(ignoreStatus(404));
   } catch (error) {
     if (!(error instanceof EngineError)) throw error;
     const users = await listContainers(engine, { volume: [name] });
@@ -90,7 +90,7 @@ export function differences(volume: Volume, inputs: VolumeInputs): Record<string
 }
 
 /** Whether a resource with these inputs can use `volume` as it is. */
-export function suits(volume: Volume, inputs: VolumeInputs): boolean {
+export function matchesInputs(volume: Volume, inputs: VolumeInputs): boolean {
   if (inputs.scope === "shared") return volume.Name === inputs.name;
   const isNamed = !inputs.ebs && volume.Name.slice(0, -SUFFIX_LENGTH) === taskNamePrefix(inputs);
   return isNamed && Object.keys(differences(volume, inputs)).length === 0;

@@ -29,7 +29,7 @@ const DNS_SUFFIXES = [
 ] as const;
 
 /** Each value goes into a list of mount options, where a comma would start another. */
-const FORMS = [
+const FORMATS = [
   ["fileSystemId", /^fs-[0-9a-f]+$/, "fs-0123456789abcdef0"],
   ["accessPointId", /^fsap-[0-9a-f]+$/, "fsap-0123456789abcdef0"],
   ["region", /^[a-z]+(-[a-z]+)+-\d+$/, "us-east-1"],
@@ -51,9 +51,9 @@ const NEEDS = [
 export function efsProblems(efs: Efs): Problem[] {
   const problems = hostPathProblems("efs.rootDirectory", efs.rootDirectory || undefined);
   const add = (field: string, message: string): number => problems.push({ path: `efs.${field}`, message });
-  for (const [field, form, example] of FORMS) {
+  for (const [field, format, example] of FORMATS) {
     const value = efs[field];
-    if (value === undefined || isUnknown(value) || form.test(value)) continue;
+    if (value === undefined || isUnknown(value) || format.test(value)) continue;
     const shown = field === "credentialsRelativeUri" ? "" : `${JSON.stringify(value)} `;
     add(field, `${shown}is not valid. Give one such as ${example}.`);
   }

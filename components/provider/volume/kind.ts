@@ -1,14 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { UNKNOWN } from "../../base/unknown";
 import { type Claim, dropClaims, listClaims } from "../claims";
-import { type Engine, ifAnswered, withEngine } from "../engine";
+import { type Engine, ifReachable, withEngine } from "../engine";
 import { type Change, changedFields, hasUnknown, type ResourceKind } from "../kind";
 import { onHost } from "../on-host";
-import { say, warn } from "../report";
-import { differences, inspectVolume, isOwn, removeVolume, suits, type Volume } from "./docker-volumes";
+import { inform, warn } from "../report";
+import { differences, inspectVolume, isOwn, matchesInputs, removeVolume, type Volume } from "./docker-volumes";
+import { sharedVolume, taskVolume } from "./ensure";
 import { heldVolumes, holdersOf, isShared, takeOver } from "./holders";
-import { sharedVolume, taskVolume } from "./provide";
-import { announceLoss, foresee, isAwaited, isUnannounced, noteCreated } from "./replacement";
+import { announceLoss, isReserved, isUnannounced, noteCreated, previewReplacement } from "./replacement";
 import {
   ebsSource,
   OWNER_LABEL,
@@ -65,8 +65,8 @@ async function presentNames(inputs: VolumeInputs, previous: Partial<Inputs>): Pr
   if (inputs.ebs || inputs.scope === "shared") return newNames(inputs);
   const isUpdated = changedFields<Partial<Inputs>>(previous, inputs, [...SETTINGS, "host"]).length > 0;
   const holder = previous.identity ?? previous.owner;
-  const held = isUpdated ? await ifAnswered(inputs.host, (engine) => heldVolumes(engine, [holder])) : undefined;
-  return named(held?.find((volume) => suits(volume, inputs))?.Name ?? previous.dockerVolumeName);
+  const held = isUpdated ? await ifReachable(inputs.host, (engine) => heldVolumes(engine, [holder])) : undefined;
+  return named(held?.find((volume) => matchesInputs(volume, inputs))?.Name ?? previous.dockerVolumeName);
 }
 
 async function checked({ isPreview = false, ...given }: Inputs, previous: Partial<Inputs>): Promise<Inputs> {
@@ -77,7 +77,11 @@ async function checked({ isPreview = false, ...given }: Inputs, previous: Partia
   }
   const { identity, owner, host = inputs.host } = replaced.get(inputs.resource) ?? {};
   const successor = { ...inputs, formerly: identity ?? owner };
-  const kept = await foresee(successor, host.address === inputs.host.address ? inputs.host : host, isPreview);
+  const kept = await previewReplacement(
+    successor,
+    host.address === inputs.host.address ? inputs.host : host,
+    isPreview,
+  );
   return { ...successor, ...(kept === undefined ? newNames(inputs) : named(kept)) };
 }
 
@@ -87,7 +91,7 @@ function stateOf(inputs: VolumeState, volume: Volume): VolumeState {
   return { ...inputs, ...named(volume.Name), mountpoint: volume.Mountpoint, differs, owner };
 }
 
-async function provide(inputs: VolumeInputs, nonce = ""): Promise<VolumeState> {
+async function ensureVolume(inputs: VolumeInputs, nonce = ""): Promise<VolumeState> {
   if (inputs.ebs) return { ...inputs, source: ebsSource(inputs), mountpoint: ebsSource(inputs), nonce };
   const volume = await withEngine(inputs.host, (engine) =>
     inputs.scope === "shared" ? sharedVolume(engine, inputs) : taskVolume(engine, inputs, nonce),
@@ -117,7 +121,7 @@ async function release(engine: Engine, name: string, state: VolumeState): Promis
   const [volume, claims] = await Promise.all([inspectVolume(engine, name, state), listClaims(engine, name)]);
   const others = claims.filter(({ nonce }) => nonce !== state.nonce);
   const subject = `The volume ${name} on ${engine.label}`;
-  if (others.some(isShared)) say(`${subject} has been used as a shared volume, and stays.`);
+  if (others.some(isShared)) inform(`${subject} has been used as a shared volume, and stays.`);
   else if (volume !== undefined && others.length === 0) {
     if (!isOwn(volume, state)) warn(`${subject} was made by something else, and is left alone.`);
     else if (state.efs || !isUnannounced(name, state)) await removeVolume(engine, name, state);
@@ -147,9 +151,8 @@ function changeOf(state: VolumeState, inputs: VolumeInputs): Change {
       : { updates, replaces: changes };
   }
   const [before, after] = [specOf(state), specOf(inputs)];
-  const fields = { driver: "driver", options: "driverOpts", labels: "labels" } as Record<string, string>;
   const changes = changedFields(before, after, ["driver", "options", "labels"]).map((field) =>
-    state.efs || inputs.efs ? "efs" : (fields[field] as string),
+    state.efs || inputs.efs ? "efs" : field.replace("options", "driverOpts"),
   );
   if (inputs.scope === "task") {
     const renamed =
@@ -167,7 +170,7 @@ const volumeOnHost = onHost<Inputs, VolumeState>({
   },
   diff: async (state, inputs) => changeOf(state, inputs),
   async create(inputs) {
-    const state = await provide(inputs, randomBytes(6).toString("hex"));
+    const state = await ensureVolume(inputs, randomBytes(6).toString("hex"));
     const id = state.dockerVolumeName ?? inputs.name;
     noteCreated(id, state);
     return { id, state };
@@ -175,7 +178,7 @@ const volumeOnHost = onHost<Inputs, VolumeState>({
   read,
   isThere: async (state) => (await read(state)) !== undefined,
   async update(state, inputs) {
-    if (inputs.ebs || inputs.scope === "shared") return provide(inputs, state.nonce);
+    if (inputs.ebs || inputs.scope === "shared") return ensureVolume(inputs, state.nonce);
     const { dockerVolumeName, source, mountpoint, differs, owner, nonce } = state;
     const updated = { ...inputs, dockerVolumeName, source, mountpoint, differs, owner, nonce };
     if (state.isUnclaimed || state.identity !== inputs.identity) {
@@ -185,7 +188,7 @@ const volumeOnHost = onHost<Inputs, VolumeState>({
   },
   async delete(state) {
     const name = state.dockerVolumeName;
-    if (name === undefined || state.scope === "shared" || isAwaited(name)) return;
+    if (name === undefined || state.scope === "shared" || isReserved(name)) return;
     await withEngine(state.host, (engine) => release(engine, name, state));
   },
 });

@@ -1,9 +1,9 @@
 // Says, before a task volume is replaced, what becomes of its data. What was not announced is not discarded.
 import type { Connection } from "../connection";
-import { ifAnswered } from "../engine";
+import { ifReachable } from "../engine";
 import { hasUnknown } from "../kind";
 import { warn } from "../report";
-import { suits } from "./docker-volumes";
+import { matchesInputs } from "./docker-volumes";
 import { heldVolumes } from "./holders";
 import { taskNamePrefix, type VolumeInputs } from "./settings";
 
@@ -13,7 +13,7 @@ type Made = VolumeInputs & { nonce?: string };
 /** The volumes whose loss this command has announced. */
 const announced = new Set<string>();
 /** The volumes that a replacement is about to take over, even if Pulumi deletes the old resource first. */
-const awaited = new Set<string>();
+const reserved = new Set<string>();
 /** What this command has created, by identity. */
 const created = new Map<string | undefined, Made>();
 
@@ -28,20 +28,24 @@ export function announceLoss(name: string, { address }: Connection, why: string)
  * For a resource that Pulumi is about to create, which may be a replacement that `diff` never sees: under `--replace`, or
  * with a new provider. Announces the loss of each volume that it holds on `host` and will not keep, and names the one it will.
  */
-export async function foresee(inputs: VolumeInputs, host: Connection, isPreview: boolean): Promise<string | undefined> {
+export async function previewReplacement(
+  inputs: VolumeInputs,
+  host: Connection,
+  isPreview: boolean,
+): Promise<string | undefined> {
   const { identity, formerly, name } = inputs;
   // An identity is unknown only in the preview that makes it.
   if (hasUnknown(identity) && formerly === undefined) return undefined;
-  const held = await ifAnswered(host, (engine) => heldVolumes(engine, [identity, formerly]));
+  const held = await ifReachable(host, (engine) => heldVolumes(engine, [identity, formerly]));
   if (held === undefined && isPreview) {
     const subject = hasUnknown(name) ? "the task volume" : `the task volume "${name}"`;
     warn(`Its host cannot be asked. If this replaces ${subject} and changes its settings, that loses its data.`);
   }
   if (!held?.length) return undefined;
-  const [from, to] = await Promise.all([host, inputs.host].map((at) => ifAnswered(at, async ({ facts }) => facts.id)));
-  const kept = from === to ? held.find((volume) => suits(volume, inputs)) : undefined;
+  const [from, to] = await Promise.all([host, inputs.host].map((at) => ifReachable(at, async ({ facts }) => facts.id)));
+  const kept = from === to ? held.find((volume) => matchesInputs(volume, inputs)) : undefined;
   for (const volume of held) {
-    if (volume === kept) awaited.add(volume.Name);
+    if (volume === kept) reserved.add(volume.Name);
     else announceLoss(volume.Name, host, `its replacement has ${from === to ? "other settings" : "another host"}`);
   }
   return kept?.Name;
@@ -50,10 +54,10 @@ export async function foresee(inputs: VolumeInputs, host: Connection, isPreview:
 /** Records a finished `create`, whose claim guards the volume from now on. */
 export function noteCreated(name: string, state: Made): void {
   created.set(state.identity, state);
-  awaited.delete(name);
+  reserved.delete(name);
 }
 
-export const isAwaited = (name: string): boolean => awaited.has(name);
+export const isReserved = (name: string): boolean => reserved.has(name);
 
 /** Whether this command has replaced the resource of `state`, with no word of what its volume loses. */
 export function isUnannounced(name: string, state: Made): boolean {

@@ -96,11 +96,11 @@ function nameProblems(inputs: VolumeInputs): Problem[] {
 }
 
 /** The settings that cannot take effect on this kind of volume, each with the reason. */
-function idleSettings({ scope, autoprovision, efs, ebs }: VolumeInputs): [string, (keyof VolumeInputs)[]][] {
+function ineffectiveSettings({ scope, autoprovision, efs, ebs }: VolumeInputs): [string, (keyof VolumeInputs)[]][] {
   const docker: (keyof VolumeInputs)[] = ["driver", "driverOpts", "labels", "matchFullConfig"];
   if (ebs) {
-    const idle: (keyof VolumeInputs)[] = [...docker, "autoprovision", "task", "efs", "timeoutSeconds"];
-    return [["on an EBS volume, for which no Docker volume is made. Remove it.", idle]];
+    const ineffective: (keyof VolumeInputs)[] = [...docker, "autoprovision", "task", "efs", "timeoutSeconds"];
+    return [["on an EBS volume, for which no Docker volume is made. Remove it.", ineffective]];
   }
   if (efs) return [["on an EFS volume, whose settings are all in efs. Remove it.", [...docker, "autoprovision"]]];
   if (scope === "task") {
@@ -134,7 +134,7 @@ function ebsProblems({ volumeId, sourceVolumeHostPath: path }: NonNullable<Volum
 export function volumeProblems(inputs: VolumeInputs): Problem[] {
   const { scope, driver, labels, efs, ebs } = inputs;
   const problems = [...nameProblems(inputs), ...(efs ? efsProblems(efs) : []), ...(ebs ? ebsProblems(ebs) : [])];
-  for (const [why, fields] of idleSettings(inputs)) {
+  for (const [why, fields] of ineffectiveSettings(inputs)) {
     const set = fields.filter((field) => inputs[field] !== undefined && inputs[field] !== false);
     problems.push(...set.map((path) => ({ path, message: `has no effect ${why}` })));
   }

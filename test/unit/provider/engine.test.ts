@@ -5,7 +5,7 @@ import { withEngine } from "../../../components/provider/engine";
 import { negotiate } from "../../../components/provider/engine/engine";
 import { ConnectionError, EngineError } from "../../../components/provider/engine/errors";
 import { Readiness } from "../../../components/provider/engine/readiness";
-import { loadFailure } from "../../../components/provider/image/splice";
+import { loadFailure } from "../../../components/provider/image/load-on-host";
 import { modelOf, savedEntries, scratchFolder, writeArchive } from "./support/archives";
 import { type Route, useFakeEngine } from "./support/fake-engine";
 import { captureMessages, Managed, withEnvironment } from "./support/managed";

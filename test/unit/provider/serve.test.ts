@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import * as path from "node:path";
 import { providerFor } from "../../../components/provider";
-import { keyFolder } from "../../../components/provider/key-file/place";
+import { keyFolder } from "../../../components/provider/engine/ssh-options";
 import { localPath, portablePath } from "../../../components/provider/project";
 import { progressOf } from "../../../components/provider/report";
 import { scratchFolder } from "./support/archives";

@@ -2,10 +2,9 @@
 // one. So every operation on this resource writes the key, which stays until the Pulumi command ends.
 import { lstatSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
-import { removeAtExit } from "../engine/child";
-import { keyFileText } from "../engine/ssh-options";
-import { changedFields, hasUnknown, type ResourceKind } from "../kind";
-import { keyFolder } from "./place";
+import { removeAtExit } from "./engine/child";
+import { keyFileText, keyFolder } from "./engine/ssh-options";
+import { changedFields, hasUnknown, type ResourceKind } from "./kind";
 
 interface KeyFile {
   owner: string;

@@ -3,7 +3,7 @@ import { type Connection, underRoot } from "../connection";
 import { addressOf, ConnectionError, engineFailure, ScriptError, withShell } from "../engine";
 import { dockerCommand } from "../engine/agent";
 import { unpackingSeconds } from "../engine/engine";
-import { layerHeader, type Parcel, paddingOf, trailerOf } from "./parcel";
+import { layerHeader, type Payload, paddingOf, trailerOf } from "./payload";
 
 const PIECE = 64 * 1024 * 1024;
 /** How the `docker` command, before and since version 29, says that the engine is out of reach. */
@@ -28,42 +28,42 @@ as_root=
 `;
 
 /** Whether the host's own tools can do it. Few hosts have the `zstd` command. */
-export function canSplice(host: Connection, { archive, layers }: Parcel): boolean {
+export function canLoadOnHost(host: Connection, { archive, layers }: Payload): boolean {
   return addressOf(host).transport === "ssh" && [archive, ...layers].every(({ compression }) => compression !== "zstd");
 }
 
-function printed(bytes: Buffer): string {
+function printfCommand(bytes: Buffer): string {
   return `printf '${bytes.toString("latin1").replace(/[^a-zA-Z]/g, (char) => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`)}'`;
 }
 
-function commandsOf(parcel: Parcel): string[] {
-  const layers = parcel.layers.flatMap((layer) => [
-    printed(layerHeader(layer, layer.size)),
+function commandsOf(payload: Payload): string[] {
+  const layers = payload.layers.flatMap((layer) => [
+    printfCommand(layerHeader(layer, layer.size)),
     ...Array.from(
       { length: Math.ceil(layer.size / PIECE) },
       (_, piece) => `range ${layer.offset + piece * PIECE + 1} ${Math.min(PIECE, layer.size - piece * PIECE)}`,
     ),
-    printed(paddingOf(layer.size)),
+    printfCommand(paddingOf(layer.size)),
   ]);
-  return [...layers, printed(trailerOf(parcel))];
+  return [...layers, printfCommand(trailerOf(payload))];
 }
 
 /** The error for what `docker load` complained of. An engine that is out of reach says nothing about the archive. */
-export function loadFailure(complaint: string): Error {
-  return NO_ENGINE.test(complaint) ? new ConnectionError(complaint) : engineFailure(complaint, 200);
+export function loadFailure(stderr: string): Error {
+  return NO_ENGINE.test(stderr) ? new ConnectionError(stderr) : engineFailure(stderr, 200);
 }
 
 /** Has the host put the parcel together from the file at `path`, and load it. */
-export function splice(
+export function loadOnHost(
   host: Connection,
   path: string,
-  parcel: Parcel,
+  payload: Payload,
   { stallSeconds, onRead }: { stallSeconds: number; onRead: (bytes: number) => void },
 ): Promise<void> {
-  const load = `{\n${commandsOf(parcel).join("\n")}\n} | ${dockerCommand(addressOf(host))} load`;
-  const size = parcel.image.layers.reduce((total, layer) => total + layer.size, 0);
+  const load = `{\n${commandsOf(payload).join("\n")}\n} | ${dockerCommand(addressOf(host))} load`;
+  const size = payload.image.layers.reduce((total, layer) => total + layer.size, 0);
   const script = {
-    text: [PRELUDE, parcel.archive.compression === "gzip" && parcel.layers.length > 0 ? UNPACK_FIRST : "", load].join(
+    text: [PRELUDE, payload.archive.compression === "gzip" && payload.layers.length > 0 ? UNPACK_FIRST : "", load].join(
       "\n",
     ),
     variables: { file: underRoot(host.root, path), as_root: host.sudo ? "sudo -n" : "" },

@@ -10,7 +10,7 @@ import { type Daemon, defineDaemons } from "../../daemon/define";
 import type { Host } from "../connection";
 import { createEngineAccess, createEngineReady } from "../engine-access";
 import { placeOnHost } from "./check";
-import { HostDaemon, type HostDaemonTransform, hostDaemonTransformShape, lentAccess, targetOf } from "./host-daemon";
+import { HostDaemon, type HostDaemonTransform, hostDaemonTransformShape, targetOf } from "./host-daemon";
 
 /** Overrides of the children of a `DockerHost`. */
 export interface HostDaemonsTransform {
@@ -33,7 +33,7 @@ export interface HostDaemons {
   daemons: Record<string, HostDaemon>;
 }
 
-function strayOverrides(overridden: object, daemons: readonly Daemon[]): Problem[] {
+function unknownDaemonOverrides(overridden: object, daemons: readonly Daemon[]): Problem[] {
   const names = daemons.map(({ name }) => name);
   return Object.keys(overridden)
     .filter((name) => !names.includes(name))
@@ -55,7 +55,7 @@ export function createHostDaemons(
   const placements = daemons.map((daemon) => placeOnHost(daemon, targetOf(host, host.name)));
   scope.report([
     ...placements.flatMap((placement) => (placement.outcome === "gap" ? placement.problems : [])),
-    ...strayOverrides(transform.daemons ?? {}, daemons),
+    ...unknownDaemonOverrides(transform.daemons ?? {}, daemons),
   ]);
   const runsAny = placements.some(({ outcome }) => outcome === "run");
   const readiness = createEngineReady(scope, host, runsAny);
@@ -63,10 +63,9 @@ export function createHostDaemons(
   const access = given && createEngineAccess(scope, readiness, host, transform.provider);
   const made = daemons.map((daemon): [string, HostDaemon] => {
     const args = { daemon, host, transform: overrides.get(daemon.name) };
-    if (access) lentAccess.set(args, access);
-    return [daemon.name, new HostDaemon(scope.childName(daemon.name), args, scope.options())];
+    return [daemon.name, new HostDaemon(scope.childName(daemon.name), args, scope.options(), access)];
   });
-  access?.keepOpenFor(
+  access?.keepKeyForDeletes(
     scope,
     made.flatMap(([, { container }]) => container ?? []),
   );

@@ -2,7 +2,7 @@
 import { dropClaims, listClaims } from "../claims";
 import type { Engine } from "../engine";
 import { warn } from "../report";
-import { createVolume, differences, inspectVolume, suits, type Volume } from "./docker-volumes";
+import { createVolume, differences, inspectVolume, matchesInputs, type Volume } from "./docker-volumes";
 import { heldVolumes, keepAsShared, ownerLabel, takeOver } from "./holders";
 import { isTaskVolumeName, OWNER_LABEL, taskVolumeName, type VolumeInputs } from "./settings";
 
@@ -21,13 +21,13 @@ export async function taskVolume(engine: Engine, inputs: VolumeInputs, nonce: st
     await takeOver(engine, { subject: volume.Name, holder, nonce });
     return volume;
   };
-  const suiting = async (holders: (string | undefined)[]): Promise<Volume | undefined> =>
-    (await heldVolumes(engine, holders)).find((volume) => suits(volume, inputs));
+  const matching = async (holders: (string | undefined)[]): Promise<Volume | undefined> =>
+    (await heldVolumes(engine, holders)).find((volume) => matchesInputs(volume, inputs));
 
-  const held = await suiting([holder, formerly]);
+  const held = await matching([holder, formerly]);
   if (held) return claimed(held);
   // A URN does not tell this resource's own volume from that of a stack which had the same name.
-  const namesake = await suiting([owner]);
+  const namesake = await matching([owner]);
   if (namesake && (await listClaims(engine, namesake.Name)).length === 0) throw ambiguity(namesake, engine);
 
   for (let attempt = 0; ; attempt++) {
@@ -39,7 +39,8 @@ export async function taskVolume(engine: Engine, inputs: VolumeInputs, nonce: st
       if (!inputs.efs) return createVolume(engine, subject, inputs, ownerLabel({ subject, holder, nonce }));
     }
     // An EFS volume has no label, so its name and options are all there is to know it by.
-    if (inputs.efs && (!found || suits(found, inputs))) return claimed(await createVolume(engine, subject, inputs));
+    if (inputs.efs && (!found || matchesInputs(found, inputs)))
+      return claimed(await createVolume(engine, subject, inputs));
     if (!inputs.hasSecrets && !found?.Labels?.[OWNER_LABEL])
       warn(`The volume ${subject} on ${engine.label} was made by something else, and is left alone.`);
   }

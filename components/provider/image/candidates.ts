@@ -13,17 +13,20 @@ import { openHostArchive } from "./host-archive";
 import { type Candidate, candidatesOf, type ImageSettings } from "./settings";
 
 /** What a candidate holds. This, and not its path, is the resource's identity. */
-export interface Offer {
+export interface Contents {
   tag: string;
   images: { id: string; platform: string }[];
 }
 
-export interface OpenedOffer extends Offer {
+export interface OpenedCandidate extends Contents {
   archive: Archive;
   images: ArchiveImage[];
 }
 
-export async function openOffer({ host, onHost }: ImageSettings, { path, tag }: Candidate): Promise<OpenedOffer> {
+export async function openCandidate(
+  { host, onHost }: ImageSettings,
+  { path, tag }: Candidate,
+): Promise<OpenedCandidate> {
   const archive = await (onHost ? openHostArchive(host, path) : openLocalArchive(path));
   const images = selectImages(archive, tag);
   const name = tag === undefined ? images[0]?.tags.find((own) => !own.startsWith(":")) : shortReference(tag);
@@ -32,7 +35,7 @@ export async function openOffer({ host, onHost }: ImageSettings, { path, tag }: 
 }
 
 /** The image among `images` that runs on `platform`. */
-export function imageFor({ archive, tag, images }: OpenedOffer, platform: string): ArchiveImage {
+export function imageFor({ archive, tag, images }: OpenedCandidate, platform: string): ArchiveImage {
   const image = forPlatform(images, platform);
   if (image) return image;
   const has = images.map((other) => other.platform).join(", ");
@@ -43,23 +46,23 @@ export function imageFor({ archive, tag, images }: OpenedOffer, platform: string
 }
 
 /** One message for all the candidates that failed. */
-export function noneServes(faults: readonly string[]): string {
+export function allFailedMessage(faults: readonly string[]): string {
   if (faults.length === 1) return faults.join("");
   return `None of the ${faults.length} candidates can be loaded:\n${faults.map((fault) => `  - ${fault}`).join("\n")}`;
 }
 
 /** The offers of the candidates that can be read and that suit `platform`, if it is known, and the others' faults. */
-export async function readOffers(
+export async function readCandidates(
   settings: ImageSettings,
   platform?: string,
-): Promise<{ offers: Offer[]; faults: string[] }> {
-  const offers: Offer[] = [];
+): Promise<{ offers: Contents[]; faults: string[] }> {
+  const offers: Contents[] = [];
   const faults: string[] = [];
   for (const candidate of candidatesOf(settings)) {
     try {
-      const offer = await openOffer(settings, candidate);
-      if (platform !== undefined) imageFor(offer, platform);
-      offers.push({ tag: offer.tag, images: offer.images.map(({ id, platform }) => ({ id, platform })) });
+      const source = await openCandidate(settings, candidate);
+      if (platform !== undefined) imageFor(source, platform);
+      offers.push({ tag: source.tag, images: source.images.map(({ id, platform }) => ({ id, platform })) });
     } catch (error) {
       if (!(error instanceof ArchiveError)) throw error;
       faults.push(error.message);
@@ -72,7 +75,7 @@ export async function readOffers(
 export const identityOf = (tag: string, id: string): string => `${tag}@${id}`;
 
 /** The identities that `offers` have for `platform`, in order. */
-export function identitiesFor(offers: readonly Offer[], platform: string): string[] {
+export function identitiesFor(offers: readonly Contents[], platform: string): string[] {
   return offers.flatMap(({ tag, images }) => {
     const image = forPlatform(images, platform);
     return image ? identityOf(tag, image.id) : [];

@@ -8,10 +8,10 @@ import {
   refusedRetention,
   retentionOf,
   whyOutOfReach,
-} from "../../base/log-groups";
-import { changedFields, hasUnknown, type ResourceKind } from "../kind";
-import { type AwsIdentity, clientConfigOf } from "../registry/aws-identity";
-import { messageOf, warn } from "../report";
+} from "../base/log-groups";
+import { type AwsIdentity, clientConfigOf } from "./aws-identity";
+import { changedFields, hasUnknown, type ResourceKind } from "./kind";
+import { sentenceOf, warn } from "./report";
 
 interface Group extends AgentLogGroup {
   /** Set by `check` where the group has another retention, so that an update that failed is tried again. */
@@ -44,7 +44,7 @@ async function clientOf(aws: AwsIdentity | undefined, group: Group): Promise<Clo
   });
 }
 
-function byHand({ name, region }: Group, days: number): string {
+function cliCommand({ name, region }: Group, days: number): string {
   const group = `--region ${region} --log-group-name '${name.replaceAll("'", "'\\''")}'`;
   if (days === 0) return `aws logs delete-retention-policy ${group}`;
   return `aws logs put-retention-policy ${group} --retention-in-days ${days}`;
@@ -52,9 +52,9 @@ function byHand({ name, region }: Group, days: number): string {
 
 function warnOfFailure(group: Group, days: number, action: string, error: unknown): void {
   const fix = whyOutOfReach(group) ? "Run" : `Allow the deployment ${action}, or run`;
-  const reason = messageOf(error).replace(/\.?$/, ".");
+  const reason = sentenceOf(error);
   warn(
-    `If the log group ${group.name} exists, it may not keep events ${spanOf(days)}: ${reason} ${fix}: ${byHand(group, days)}`,
+    `If the log group ${group.name} exists, it may not keep events ${spanOf(days)}: ${reason} ${fix}: ${cliCommand(group, days)}`,
   );
 }
 
@@ -88,7 +88,7 @@ async function isOutdated(aws: Inputs["aws"], group: Group, days: number, before
   const keeps = `The log group ${group.name} keeps events ${spanOf(found.retentionInDays)}`;
   if (isDefault && isKeptLonger(found, before)) {
     warn(
-      `${keeps}, which the default of ${days} does not shorten. Set LOG_RETENTION_DAYS to match, or run: ${byHand(group, days)}`,
+      `${keeps}, which the default of ${days} does not shorten. Set LOG_RETENTION_DAYS to match, or run: ${cliCommand(group, days)}`,
     );
     return false;
   }
@@ -115,14 +115,15 @@ async function checked(group: Group, { groups, aws }: Inputs, previous: readonly
 const stateOf = ({ groups }: State): State => ({ groups: groups.map(({ isOutdated, ...group }) => group) });
 
 async function apply(inputs: Inputs): Promise<State> {
-  for (const group of inputs.groups.filter(({ isOutdated }) => isOutdated)) {
-    const days = daysFor(group, inputs.groups) as number;
+  for (const group of inputs.groups) {
+    const days = group.isOutdated ? daysFor(group, inputs.groups) : undefined;
+    if (days === undefined) continue;
     try {
       const client = await clientOf(inputs.aws, group);
       if (days === 0) await client.deleteRetentionPolicy({ logGroupName: group.name });
       else await client.putRetentionPolicy({ logGroupName: group.name, retentionInDays: days });
     } catch (error) {
-      if ((error as Error).name === "ResourceNotFoundException") continue;
+      if (error instanceof Error && error.name === "ResourceNotFoundException") continue;
       warnOfFailure(group, days, days === 0 ? "logs:DeleteRetentionPolicy" : "logs:PutRetentionPolicy", error);
     }
   }

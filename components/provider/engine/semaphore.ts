@@ -1,11 +1,11 @@
 /** Lets only so many holders in at once, in the order in which they came. */
-export class Limit {
+export class Semaphore {
   private readonly waiting: (() => void)[] = [];
 
   constructor(private free: number) {}
 
   /** Waits for a place, and returns the function that gives it back. */
-  async enter(): Promise<() => void> {
+  async acquire(): Promise<() => void> {
     if (this.free > 0) this.free--;
     else await new Promise<void>((resolve) => this.waiting.push(resolve));
     return () => {
@@ -16,11 +16,11 @@ export class Limit {
   }
 
   async run<T>(work: () => Promise<T>): Promise<T> {
-    const leave = await this.enter();
+    const release = await this.acquire();
     try {
       return await work();
     } finally {
-      leave();
+      release();
     }
   }
 }
