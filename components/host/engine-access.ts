@@ -10,7 +10,7 @@ import { type DynamicProvider, dynamicProviderFor, internalResource } from "../p
 import { connectionOf, type Host, type HostConnection } from "./connection";
 import { ownerOf } from "./resource";
 
-/** The way to a host's engine, for containers. */
+/** The providers with which a component makes containers on a host. */
 export interface EngineAccess {
   provider: docker.Provider;
   /** For Longshore's own resources, if they cannot inherit one. */
@@ -30,7 +30,7 @@ export interface EngineReadiness extends Pick<EngineAccess, "dynamicProvider"> {
   ready: pulumi.Output<string>;
 }
 
-/** Makes the child that, if it `waits`, is done when the engine answers. It also tells deletes of the host's present keys. */
+/** Makes the child that waits for the engine, if `waits`. It also passes the host's current keys to later deletes. */
 export function createEngineReady(scope: Scope, { connection }: Host, waits: boolean): EngineReadiness {
   const dynamicProvider = dynamicProviderFor(scope, "dynamic");
   const args = {
@@ -57,8 +57,9 @@ function withPort(address: string, hasTls: boolean): string {
 }
 
 /**
- * Options that need no file from the program. `KnownHostsCommand` prints the known hosts, and as it runs before the
- * login, it also waits for the key file, which a refresh writes at the same time as it reads containers.
+ * The options for the Docker provider's ssh, which must work when no program runs to write files. `KnownHostsCommand`
+ * prints the known hosts. It runs before the login, so it also waits for the key file, which a refresh writes in
+ * parallel.
  */
 function sshArguments(knownHosts: string | undefined, keyOwner: string | undefined): string[] {
   const key = keyOwner && `${keyFolder("%i", keyOwner)}/key`;
@@ -120,7 +121,7 @@ export function createEngineAccess(
   };
 }
 
-/** Checks the way to a host that may not be a `DockerHost`, and makes a Docker provider for it. */
+/** Checks the connection of a host that may not be a `DockerHost`, and makes a Docker provider for it. */
 export function connectToEngine(
   scope: Scope,
   host: Host,

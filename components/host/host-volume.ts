@@ -8,7 +8,7 @@ import { type HostVolumeArgs, hostVolumeShape } from "./host-volume-args";
 import { identityOf } from "./identity";
 import { type HostResourceSpec, propsOf } from "./resource";
 
-/** The provider is given secrets unmarked, so it is told whether there are any. */
+/** The dynamic provider receives secrets as plain values, so the program tells it whether there are any. */
 async function holdsSecret(value: unknown): Promise<true | undefined> {
   const marks = await Promise.all(deferredIn(value).map((part) => pulumi.isSecret(pulumi.output(part))));
   return marks.includes(true) || undefined;

@@ -1,5 +1,6 @@
-// A volume needs an identity that outlasts renames of itself, its parents and its stack. A URN does not, and a new stack
-// can have an old one. Nor does the volume's own state: under `--replace`, Pulumi keeps that from the provider.
+// A volume needs an id that survives renames of itself, its parents and its stack. A URN changes with those, and a new
+// stack can reuse one. The volume's own state cannot hold the id, as Pulumi hides it from the provider under
+// `--replace`.
 import * as pulumi from "@pulumi/pulumi";
 import { UNKNOWN } from "../base/unknown";
 import { shortDigest } from "../provider/digest";
@@ -27,7 +28,7 @@ function identityAlias(alias: pulumi.URN | pulumi.Unwrap<pulumi.Alias>): pulumi.
   return { ...place, ...(name !== undefined && { name: nameOf(name) }) };
 }
 
-/** Stands for the resource `name` for as long as it is in its stack. It is unknown in the preview that first has it. */
+/** A stable id for the resource `name`. It is unknown in the preview that first has the resource. */
 export function identityOf(name: string, opts: pulumi.CustomResourceOptions = {}): pulumi.Output<string> {
   const { parent, dependsOn, protect } = opts;
   const aliases = opts.aliases?.map((alias) => pulumi.output(alias).apply(identityAlias));

@@ -16,7 +16,7 @@ export function asPreviewed<T>(value: unknown): T {
   return mapLeaves(value, (leaf) => (isDeferred(leaf) ? UNKNOWN : leaf)) as T;
 }
 
-/** Pulumi's mocks have none unless a test gives one. */
+/** Pulumi's mocks have no organization unless a test gives one. */
 function organizationName(): string {
   try {
     return pulumi.getOrganization();
@@ -25,7 +25,7 @@ function organizationName(): string {
   }
 }
 
-/** Stands for one resource of one stack. It is a promise, as an `Output` would make the resource depend on its parent. */
+/** A hash that identifies one resource of one stack. An `Output` would make the resource depend on its parent. */
 export function ownerOf(urn: pulumi.Output<string>): Promise<string> {
   const organization = organizationName();
   return new Promise((resolve) => urn.apply((known) => resolve(shortDigest(16, organization, known))));

@@ -18,7 +18,10 @@ export interface AssumedRole {
   webIdentityTokenFile?: string;
 }
 
-/** The settings of an AWS provider that decide who it is. This process cannot ask that provider, so it does the same. */
+/**
+ * The settings that decide an AWS provider's credentials. This process cannot call that provider, so it derives its
+ * own.
+ */
 export interface AwsIdentity {
   profile?: string;
   accessKey?: string;
@@ -64,7 +67,7 @@ function sourceCredentials(identity: AwsIdentity, region: string): Credentials {
   const {
     defaultProvider,
   }: typeof import("@aws-sdk/credential-provider-node") = require("@aws-sdk/credential-provider-node");
-  // The SDK reads one file of each kind. The provider lets later files win, so the last is nearest.
+  // The SDK reads one file of each kind. In the AWS provider later files win, so the last one is used.
   return defaultProvider({
     profile,
     configFilepath: expandHome(sharedConfigFiles?.at(-1)),

@@ -1,5 +1,5 @@
-// Docker cannot relabel a volume or a container. So who holds one now is recorded on the host as an empty volume, a claim,
-// which outlasts a failed update and which other stacks can see.
+// A claim records which resource holds a volume or a container. Docker cannot relabel either, so the claim is an empty
+// volume with labels. Being on the host, it survives a failed update and other stacks can see it.
 import { shortDigest } from "./digest";
 import { type Engine, ignoreStatus } from "./engine";
 
@@ -11,7 +11,7 @@ export interface Claim {
   /** The name of a volume, or the id of a container. */
   subject: string;
   holder: string;
-  /** Tells the claim of a replacement from the claim of what it replaces. */
+  /** Random for each `create`, so that a replacement and the resource that it replaces have different claims. */
   nonce: string;
 }
 

@@ -1,4 +1,4 @@
-// A host's connection as it is in state, and what can be said of it without connecting. Programs load this too.
+// A host's connection as it is in state, and the checks that need no contact with the host. Programs load this too.
 import { posix } from "node:path";
 import type { Problem } from "../base/problem";
 import { isUnknown } from "../base/unknown";

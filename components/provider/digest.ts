@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 
-/** `length` hex digits that stand for `parts`. They name things on hosts, so the recipe may never change. */
+/** A hash of `parts`, as `length` hex digits. Names on hosts are built from it, so the algorithm must never change. */
 export function shortDigest(length: number, ...parts: readonly unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, length);
 }

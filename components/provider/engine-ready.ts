@@ -10,7 +10,7 @@ import { messageOf, warn } from "./report";
 interface EngineReady extends OnHost {
   /** What the provider is configured with. While it is unknown, Pulumi does not configure the provider. */
   address: string;
-  /** False on a host that runs no daemon. There this only tells the provider of the host's present keys. */
+  /** False on a host that runs no daemon. There the resource only passes the host's current keys to later deletes. */
   waits: boolean;
 }
 
@@ -22,7 +22,7 @@ async function waitFor(inputs: EngineReady): Promise<EngineReady> {
 }
 
 export const engineReady: ResourceKind<EngineReady, EngineReady> = onHost<EngineReady, EngineReady>({
-  // This runs in every command, and so also covers a host that is rebooting.
+  // `check` runs in every update, even with no change, so it also waits for a host that is rebooting.
   async check({ isPreview, ...inputs }, previous) {
     const { host, waits } = inputs;
     const isNew = host.address !== previous.host?.address;

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Problem } from "../base/problem";
 import { isPlainObject, isUnknown } from "../base/unknown";
 
-/** What a change of inputs takes, as the names of the inputs that cause it. */
+/** The names of the changed inputs: those that need an update, and those that need a replacement. */
 export interface Change {
   updates: string[];
   replaces: string[];
@@ -21,7 +21,7 @@ export interface ResourceKind<Inputs, State> {
   /** What is there now, or `undefined` if it is certainly gone. */
   read(state: State): Promise<State | undefined>;
   update(state: State, inputs: Inputs): Promise<State>;
-  /** What is already gone is a success. */
+  /** Succeeds if the resource is gone already. */
   delete(state: State): Promise<void>;
 }
 
@@ -30,7 +30,7 @@ export function stored<T>(value: T): T {
   return value === undefined ? value : JSON.parse(JSON.stringify(value));
 }
 
-/** Those of `fields` that differ between the two. What is unknown differs. */
+/** The `fields` whose values differ. An unknown value counts as changed. */
 export function changedFields<T>(before: T, after: T, fields: readonly (keyof T & string)[]): string[] {
   return fields.filter((field) => !isDeepStrictEqual(stored(before[field]), stored(after[field])));
 }

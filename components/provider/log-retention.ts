@@ -1,5 +1,5 @@
-// Changes only the retention of groups that exist. An agent makes a missing one, with the same retention, and nothing
-// here deletes one. No failure stops a deployment, whose identity need not be allowed near these groups.
+// Sets the retention of log groups that exist. Agents create missing groups themselves, and nothing here deletes one.
+// Failures are only warnings, because the deployment's identity may have no access to these groups.
 import type { CloudWatchLogs, LogGroup } from "@aws-sdk/client-cloudwatch-logs";
 import {
   type AgentLogGroup,
@@ -29,7 +29,7 @@ interface Inputs extends State {
 const DAY = 86_400_000;
 const TIMEOUTS = { connectionTimeout: 5000, socketTimeout: 15_000 };
 
-/** Days that compare as they should: no retention is the longest. */
+/** A retention as a number to compare. A group with none keeps its events for ever. */
 const lengthOf = (days: number | undefined): number => days || Number.POSITIVE_INFINITY;
 const spanOf = (days: number | undefined): string => (days ? `for ${days} days` : "for ever");
 const isSame = (a: Group, b: Group): boolean => a.name === b.name && a.region === b.region;
@@ -71,7 +71,7 @@ function isKeptLonger({ retentionInDays, creationTime = 0 }: LogGroup, before: n
   return retentionInDays > DEFAULT_RETENTION_DAYS;
 }
 
-/** Whether the group must be changed to `days`. It says so if that discards events. */
+/** Whether the group's retention must change to `days`. Warns if the change discards events. */
 async function isOutdated(aws: Inputs["aws"], group: Group, days: number, before?: number): Promise<boolean> {
   const isDefault = days === DEFAULT_RETENTION_DAYS;
   let found: LogGroup | undefined;

@@ -7,22 +7,22 @@ import { warn } from "./report";
 /** In the inputs and the state of everything on a host. */
 export interface OnHost {
   host: Connection;
-  /** Stands for the stack and the resource, so that a repeated `create` knows its own work on the host. */
+  /** A hash of the resource's URN. It marks things on the host, so that a repeated `create` recognises them. */
   owner: string;
   /** Given to the `check` of kinds that need to know it, which leaves it out of the inputs. */
   isPreview?: boolean;
 }
 
-/** A kind whose `diff` leaves the connection aside. */
+/** A kind whose `diff` ignores `host`, which `onHost` compares. */
 export interface HostKind<Inputs, State> extends ResourceKind<Inputs, State> {
-  /** Whether this very resource, and not just its like, is on the host that `state` now names. */
+  /** Whether the host that `state.host` leads to has this resource itself, and not only one of the same name. */
   isThere(state: State): Promise<boolean>;
 }
 
-/** How the program reaches each host now, by the address that state has for it. */
+/** The program's current connection to each host, by the address that is in state. */
 const programConnections = new Map<string, Connection>();
 
-/** A resource that is replaced or removed gets no update, so its state may hold a key that no longer works. */
+/** The connection for a delete. State may hold a key that no longer works, so the program's is tried first. */
 async function latestConnection(stored: Connection): Promise<Connection> {
   const latest = programConnections.get(stored.address) ?? stored;
   const isUsable =

@@ -25,7 +25,7 @@ function stateOf<State>({ __provider, format, ...state }: Properties): State {
 
 const toStore = (state: unknown): Properties => stored({ ...(state as object), format: STATE_FORMAT });
 
-/** Pulumi prints the stack of an error, which says nothing to a user, and reads its `id` as a half-made resource. */
+/** Rethrows only an error's message. Pulumi would print its stack, and take an `id` on it for a half-made resource. */
 async function withoutStack<T>(operation: () => Promise<T>): Promise<T> {
   try {
     return await operation();
@@ -47,7 +47,7 @@ export function serve<Inputs, State>(kind: ResourceKind<Inputs, State>): Provide
     diff: (_id, olds, news) =>
       withoutStack(async () => {
         const { updates, replaces } = await kind.diff(stateOf(olds), inputsOf(news));
-        // A new stub has to reach state, and an update that changes nothing else takes it there.
+        // A changed stub counts as a change, because only an update writes it to state.
         const changes = updates.length + replaces.length > 0 || olds.__provider !== news.__provider;
         return { changes, replaces, deleteBeforeReplace: false };
       }),

@@ -29,7 +29,7 @@ function write({ owner, privateKey }: KeyFile): KeyFile {
   return { owner, privateKey };
 }
 
-/** A key from state must not take the place of the program's newer one. */
+/** Writes the key from state, unless this command has already written the program's, which is newer. */
 function writeStored(state: KeyFile): KeyFile {
   write({ owner: state.owner, privateKey: written.get(state.owner) ?? state.privateKey });
   return state;

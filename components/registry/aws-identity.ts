@@ -6,7 +6,7 @@ import type { AwsIdentity } from "../provider/aws-identity";
 /** What `getProvider` takes to find the AWS provider. */
 export const AWS_PROVIDER = "aws:index:Provider";
 
-/** Providers and stack config hold all but text as JSON. */
+/** Providers and stack config hold every setting that is not a string as JSON. */
 const SETTINGS: Record<keyof AwsIdentity, "text" | "json"> = {
   profile: "text",
   accessKey: "text",
@@ -39,7 +39,7 @@ function identityFrom(given: Record<string, unknown>, use: keyof typeof ENDPOINT
   return { ...identity, ...(endpoints && { endpoints: endpoints.map((set) => ENDPOINTS[use](set)) }) };
 }
 
-/** Who `provider` is, or the default provider if there is none. It may hold keys, so it is secret. */
+/** The credential settings of `provider`, or of the default provider. They may hold keys, so they are secret. */
 export function awsIdentityOf(
   provider: pulumi.ProviderResource | undefined,
   use: keyof typeof ENDPOINTS = "registry",

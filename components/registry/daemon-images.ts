@@ -1,4 +1,4 @@
-// A daemon's `{ tar }` images on their way to a cluster.
+// Pushes a daemon's `{ tar }` images to ECR for a cluster.
 import type { Input } from "@pulumi/pulumi";
 import { run } from "../base/rule";
 import type { Scope } from "../core/scope";
@@ -22,7 +22,7 @@ export interface PublishedDaemon {
 
 const CLUSTER_KINDS = ["ecsEc2", "ecsFargate", "kubernetes", "eksFargate"] as const;
 
-/** The roles of the layers from which a target takes its image. */
+/** The repository role of each layer that can give a target its image: the daemon itself, and its overrides. */
 function layerRoles(role: string, { kind, pool }: Omit<Target, "name">): string[] {
   const layers = pool === undefined ? [role] : [role, `${role}-${pool}`];
   return layers.flatMap((layer) => [layer, `${layer}-${kind}`]);

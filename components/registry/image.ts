@@ -35,7 +35,9 @@ export function isTarImage(image: unknown): image is TarImage {
 /** The roles that each component's repositories have, or have taken over. */
 const takenRoles = new WeakMap<Scope, Set<string>>();
 
-/** Aliases to those of `formerRoles` that no other repository of the component has, as the engine demands. */
+/**
+ * Aliases to those of `formerRoles` that no other repository of the component has. Pulumi refuses an alias used twice.
+ */
 function takeOver(scope: Scope, role: string, formerRoles: readonly string[]): pulumi.Alias[] {
   const taken = takenRoles.get(scope) ?? new Set();
   takenRoles.set(scope, taken.add(role));
@@ -72,8 +74,8 @@ export function publishImage(
       forceDelete: true,
       tags: scope.tags,
     },
-    // Other stacks and old revisions pull from it. A program cannot see what it no longer declares, so it could not
-    // warn of a delete; and Pulumi deletes a child in the same way whether or not its component goes too.
+    // The repository is retained because other stacks and old revisions may pull from it, and a program cannot warn
+    // before the delete of something that it no longer declares.
     { override: transform.repository, aliases, retainOnDelete: true },
   );
   const args = { path: image.tar, tag: image.tag, repository: repository.repositoryUrl, ecrRegion: repository.region };

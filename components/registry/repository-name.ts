@@ -18,8 +18,8 @@ function namesInUse(scope: Scope): Promise<string[]> {
 }
 
 /**
- * No arguments where auto-naming gives a valid ECR name. Otherwise a cleaned name, since ECR has no `namePrefix`. It is
- * one that is free, as the stack may have left a repository behind. One that the stack still has keeps its name.
+ * Empty if Pulumi's auto-naming gives a valid ECR name. Otherwise a cleaned name, as ECR has no `namePrefix`. It avoids
+ * names in use, because the stack may have left a repository behind. A repository still in the stack keeps its name.
  */
 export function repositoryNaming(scope: Scope, role: string): { name?: Promise<string> } {
   const childName = scope.childName(role);

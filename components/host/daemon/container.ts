@@ -40,7 +40,7 @@ export interface ContainerSpec {
   name: string;
   /** With every bind, a source for each volume, and its references filled in. */
   settings: EffectiveSettings<"docker">;
-  /** The provider would not notice that a tag has moved. */
+  /** An id and not a tag, because the provider would not notice that a tag has moved. */
   imageId: pulumi.Input<string>;
   host: Host;
   access: EngineAccess;
@@ -61,7 +61,7 @@ class Rollout extends internalResource("Rollout") {
 
 const Fallback = internalResource("Fallback");
 
-/** How long a container with no health check has to begin a run that lasts. */
+/** How long a container with no health check has to start running steadily. */
 const DEFAULT_WAIT_SECONDS = 30;
 const LIFECYCLE_FIELDS = ["start", "mustRun", "attach", "rm"] as const;
 
@@ -88,7 +88,7 @@ export function createContainer(scope: Scope, spec: ContainerSpec): RunningConta
   const ignoreChanges = ENGINE_ADJUSTED.filter((field) => override?.args?.[field] === undefined);
   const opts = { override: { opts: override?.opts }, provider: access.provider, dependsOn: directories, ignoreChanges };
   if (LIFECYCLE_FIELDS.some((field) => args[field] !== undefined)) {
-    // Its name, ports and sockets are the host's only ones.
+    // The old and the new container would need the same name, ports and sockets.
     return { container: scope.create(Container, "", args, { ...opts, deleteBeforeReplace: true }) };
   }
 

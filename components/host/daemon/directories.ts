@@ -29,7 +29,7 @@ function ownerOf(user = ""): DirectorySpec["owner"] {
 }
 
 /**
- * The directories to make for a daemon. Root's are left to Docker, which makes them at every start, so a daemon that runs
+ * The directories to make for a daemon. Docker itself makes those owned by root, at every start, so a daemon that runs
  * as root needs neither a shell nor `sudo` on its host.
  */
 export function daemonDirectories(

@@ -59,7 +59,7 @@ export function createHostDaemons(
   ]);
   const runsAny = placements.some(({ outcome }) => outcome === "run");
   const readiness = createEngineReady(scope, host, runsAny);
-  // Also when none runs: the provider that removes the last container needs the host's present keys.
+  // Made even if no daemon runs: the provider that removes the last container needs the host's current keys.
   const access = given && createEngineAccess(scope, readiness, host, transform.provider);
   const made = daemons.map((daemon): [string, HostDaemon] => {
     const args = { daemon, host, transform: overrides.get(daemon.name) };

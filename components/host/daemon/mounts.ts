@@ -10,8 +10,8 @@ export function isWithin(path: string, folder: string): boolean {
 }
 
 /**
- * Docker makes the missing source of a `-v` bind at every start, as root with mode 0755, and refuses that of a `--mount`.
- * Only the latter takes propagation, and it keeps a directory from taking the place of a socket that is not up yet.
+ * Whether a bind needs `--mount`, which refuses a missing source where `-v` would create a directory. Only `--mount`
+ * takes propagation, and it keeps Docker from creating a directory in place of a socket that is not up yet.
  */
 function needsSource({ hostPath, propagation, relabel }: Bind): boolean {
   return propagation !== undefined || (SOCKET.test(hostPath) && relabel === undefined);

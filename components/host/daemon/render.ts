@@ -98,7 +98,7 @@ function renderDevice(device: string): docker.types.input.ContainerDevice {
 }
 
 function renderUpload(file: string, content: pulumi.Input<string>): docker.types.input.ContainerUpload {
-  // The provider takes empty content for none. A line break is base64 for nothing.
+  // The provider ignores empty content. A line break decodes from base64 to an empty file.
   return content === "" ? { file, contentBase64: "\n" } : { file, content };
 }
 
@@ -113,7 +113,7 @@ function settingsDigest({ envs, uploads, restart, ...container }: Settings): pul
   return deferredIn(covered).length > 0 ? pulumi.output([covered]).apply(([known]) => digest(known)) : digest(covered);
 }
 
-/** The container `name` for a form whose binds are complete, without its image. */
+/** The arguments of the container `name`, without its image. `settings` must hold all its binds. */
 export function renderContainer(name: string, settings: Effective, root: string | undefined): Settings {
   const secrets = Object.entries(settings.secrets).map(([key, { value = "" }]) => variable(key, pulumi.secret(value)));
   const { volumes: binds = [], ...mounts } = renderMounts(settings.binds, root);

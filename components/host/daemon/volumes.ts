@@ -15,7 +15,7 @@ export function volumesOf({ volumes = {} }: EffectiveSettings<"docker">): [strin
     .flatMap((path) => (volumes[path] ? [[normalPath(path), volumes[path]]] : []));
 }
 
-/** The form with a source for each volume, and the shared volumes that were made for those given by name. */
+/** Makes a shared volume for each that is given by `name`. Returns those, and `settings` with every volume's source. */
 export function createVolumes(
   scope: Scope,
   host: Host,

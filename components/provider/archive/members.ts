@@ -7,7 +7,7 @@ import { tarEntries } from "./tar-headers";
 import { ArchiveError, type Chunks, type Member, type Members, type Source } from "./types";
 
 const LARGEST_DOCUMENT = 8 * 1024 * 1024;
-/** What is remembered of one archive: its names, and the documents of one that cannot be read at an offset. */
+/** The most memory for one archive's names and, if it is compressed, its manifests and configs. */
 const MOST_KEPT = 64 * 1024 * 1024;
 const MOST_LINKS = 16;
 const FILE_CHUNK = 1024 * 1024;

@@ -19,7 +19,7 @@ export function normalPlatform(platform: string): string {
   return [os, architecture, variant === USUAL_VARIANTS.get(architecture) ? "" : variant].filter(Boolean).join("/");
 }
 
-/** The one of `choices` that suits `platform` best: an exact match, or else one where either side states no more. */
+/** The choice that fits `platform` best: an exact match, or else one that differs only by an unstated variant. */
 export function forPlatform<T extends { platform: string }>(choices: readonly T[], platform: string): T | undefined {
   const wanted = normalPlatform(platform);
   return (

@@ -4,7 +4,7 @@ export type Compression = "none" | "gzip" | "zstd";
 /** A stream of bytes. */
 export type Chunks = AsyncIterable<Buffer>;
 
-/** A fault of the archive itself, as opposed to one of the way to it. */
+/** The archive itself is at fault, and not the connection to it. */
 export class ArchiveError extends Error {
   override readonly name: string = "ArchiveError";
 }

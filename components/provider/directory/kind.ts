@@ -15,7 +15,7 @@ interface Claimed extends DirectoryInputs {
 }
 
 interface DirectoryState extends Claimed {
-  /** Whether this resource made it. */
+  /** Whether this resource created the directory. */
   created: boolean;
   /** What is on the host. */
   found: { uid: number; gid: number; mode: string; isClaimed: boolean; hasBootEntry: boolean };

@@ -23,7 +23,7 @@ const MOST_SOCKETS = 4;
 const LOG_FRAME_HEADER = 8;
 const SLOWEST_BYTES_A_SECOND = 5e6;
 
-/** The limit on an engine that is silent while it unpacks: `stallSeconds`, and the time that a slow disk would take. */
+/** How long an engine may be silent while it unpacks: `stallSeconds`, plus the time that a slow disk would take. */
 export function unpackingSeconds(stallSeconds: number, bytes: number): number {
   return Math.ceil(stallSeconds + bytes / SLOWEST_BYTES_A_SECOND);
 }
@@ -33,9 +33,11 @@ export interface EngineFacts {
   id: string;
   apiVersion: string;
   platform: string;
-  /** Such an engine names an image by its manifest, not its config, and loads one whose layers are missing. */
+  /**
+   * With the containerd store, an image's id is the digest of its manifest, and a load with missing layers succeeds.
+   */
   usesContainerdStore: boolean;
-  /** Whether it can say that an image in that store has all its layers. */
+  /** Whether the API can report that an image in the containerd store has all its layers. */
   listsManifests: boolean;
 }
 
@@ -94,9 +96,9 @@ function errorIn(line: string): string | undefined {
 }
 
 export class Engine {
-  /** Set by `greet`, which comes before any request. */
+  /** Set by `handshake`, which comes before any request. */
   facts!: EngineFacts;
-  /** For changes to images, one at a time: a later load then finds the layers of an earlier one. */
+  /** Images are changed one at a time, so that a later load finds the layers of an earlier one. */
   readonly imageLock: Semaphore = new Semaphore(1);
   private readonly sockets = new Semaphore(MOST_SOCKETS);
 
@@ -204,7 +206,7 @@ export class Engine {
     });
   }
 
-  /** Streams an archive to `docker load`. The limit is on time in which neither side sends anything. */
+  /** Streams an archive to `docker load`. Fails if neither side sends anything for `stallSeconds`. */
   load(archive: Chunks, stallSeconds: number): Promise<void> {
     return this.watched("loading the image", stallSeconds, async (abort, progressed) => {
       const { usesContainerdStore } = this.facts;
@@ -216,7 +218,7 @@ export class Engine {
             sent += chunk.length;
             yield chunk;
           }
-          // That store reports no progress, and answers only when every layer is unpacked.
+          // The containerd store reports no progress, and answers only when every layer is unpacked.
           if (usesContainerdStore) progressed(unpackingSeconds(stallSeconds, sent));
         } catch (error) {
           abort.abort(error);

@@ -26,7 +26,7 @@ export function engineFailure(message: string, status: number): EngineError | St
   return isStopping ? new StoppingError(message) : new EngineError(message, status);
 }
 
-/** Turns a refusal with one of `statuses` into `undefined`: `.catch(unless(404))`. */
+/** For `.catch`: turns an `EngineError` with one of `statuses` into `undefined`, and rethrows anything else. */
 export function ignoreStatus(...statuses: readonly number[]): (error: unknown) => undefined {
   return (error) => {
     if (error instanceof EngineError && statuses.includes(error.status)) return undefined;

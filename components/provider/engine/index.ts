@@ -1,4 +1,4 @@
-// The way to a host. All resources that reach it alike share one set of connections.
+// Connections to hosts. Resources with the same address and keys share them.
 import { type Address, type Connection, parseAddress } from "../connection";
 import { shortDigest } from "../digest";
 import { hasUnknown } from "../kind";
@@ -54,7 +54,7 @@ function engineOf(connection: Connection, ssh: Ssh | undefined): Required<HostCl
   return { client, ready: new Readiness(connection.address, handshake) };
 }
 
-/** Runs `work` with the host's engine. It must be safe to repeat, which a lost connection makes it do. */
+/** Runs `work` with the host's engine. `work` is run again after a lost connection, so it must be safe to repeat. */
 export function withEngine<T>(connection: Connection, work: (engine: Engine) => Promise<T>): Promise<T> {
   const clients = clientsFor(connection);
   clients.engine ??= engineOf(connection, clients.ssh);
@@ -62,7 +62,9 @@ export function withEngine<T>(connection: Connection, work: (engine: Engine) => 
   return ready.run(connection.connectTimeoutSeconds, () => work(client));
 }
 
-/** Asks without waiting, for when a host that does not answer yet, or is not known yet, is no fault. */
+/**
+ * Asks the engine without waiting for it. The result is `undefined` if the host is not known yet or the request fails.
+ */
 export async function ifReachable<T>(
   connection: Connection,
   ask: (engine: Engine) => Promise<T>,
@@ -71,7 +73,7 @@ export async function ifReachable<T>(
   return withEngine({ ...connection, connectTimeoutSeconds: 0 }, ask).catch(() => undefined);
 }
 
-/** Runs `work` with a shell on the host's machine. It must be safe to repeat, which a lost connection makes it do. */
+/** Runs `work` with a shell on the host. `work` is run again after a lost connection, so it must be safe to repeat. */
 export function withShell<T>(connection: Connection, work: (shell: Shell) => Promise<T>): Promise<T> {
   const { address, connectTimeoutSeconds } = connection;
   if (addressOf(connection).transport === "tcp") throw new Error(`${address} has no shell. Reach the host by ssh://.`);

@@ -9,7 +9,9 @@ const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 5000;
 const MOST_ATTEMPTS = 3;
 const STOPPING_PAUSE_MS = 1000;
-/** A failure that took this long is a timeout, which each of a host's resources should not sit through again. */
+/**
+ * A probe that fails this slowly has timed out. Its error is reused for a while, so that other resources fail at once.
+ */
 const SLOW_FAILURE_MS = 5000;
 const SLOW_FAILURE_HOLDS_MS = 30_000;
 
@@ -18,7 +20,7 @@ const IF_CHANGED =
   "If a key has changed, run `pulumi up` with the new one, without --refresh and with the host's daemons and other " +
   "resources still in the program: refresh and destroy use the one in state.";
 
-/** Failures that waiting will not mend, or not for long: a new machine may get its keys a moment after sshd starts. */
+/** Failures with a known fix, and how long to wait for each: a new machine may get its keys just after sshd starts. */
 const KNOWN_FAILURES = [
   {
     pattern: /Host key verification failed/,
@@ -39,7 +41,7 @@ const KNOWN_FAILURES = [
   { pattern: /^ssh cannot be run/, seconds: 0, fix: "Install OpenSSH's client." },
 ];
 
-/** Whether one side of a host, its engine or its shell, answers. */
+/** Tracks whether a host's engine, or its shell, answers. */
 export class Readiness {
   private answered?: Promise<void>;
   private isReady = false;

@@ -1,10 +1,10 @@
-/** Lets only so many holders in at once, in the order in which they came. */
+/** Limits how many tasks run at once. Those that wait are served in order. */
 export class Semaphore {
   private readonly waiting: (() => void)[] = [];
 
   constructor(private free: number) {}
 
-  /** Waits for a place, and returns the function that gives it back. */
+  /** Waits for a free slot, and returns the function that releases it. */
   async acquire(): Promise<() => void> {
     if (this.free > 0) this.free--;
     else await new Promise<void>((resolve) => this.waiting.push(resolve));

@@ -16,7 +16,7 @@ export class ScriptError extends Error {
 }
 
 export interface Script {
-  /** POSIX shell. It takes all outside text from `variables`. */
+  /** POSIX shell. Values from users must go in `variables`, which are quoted. */
   text: string;
   variables?: Record<string, string | number | undefined>;
   sudo?: boolean;
@@ -26,7 +26,9 @@ export interface Script {
 
 const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
-/** Sent on stdin, so no login shell reads it. As a function, it does not run at all if it arrives in part. */
+/**
+ * The script is sent on stdin, so no login shell parses it. It is wrapped in a function, so a partial one does not run.
+ */
 function programOf({ text, variables = {} }: Script): string {
   const assignments = Object.entries(variables).map(([name, value]) => `${name}=${quote(String(value ?? ""))}`);
   return ["main() {", "set -eu", "export LC_ALL=C", ...assignments, text, "}", "main </dev/null", ""].join("\n");

@@ -8,7 +8,7 @@ import { type Child, removeAtExit, startChild } from "./child";
 import { ConnectionError } from "./errors";
 import { keyFileText, keyOptions, knownHostsOptions, optionArguments, SSH_OPTIONS } from "./ssh-options";
 
-/** It ends when its stdin does, so that the connection never outlives this process, as `ControlPersist` would. */
+/** Keeps the master connection open until this process ends. With `ControlPersist` it would outlive the process. */
 const HOLD_OPEN = "sh -c 'echo; exec cat >/dev/null'";
 const LOGIN_TIMEOUT_MS = 60_000;
 
@@ -18,7 +18,9 @@ interface Master {
   loggedIn: Promise<void>;
 }
 
-/** A socket's path is short, and ssh reads spaces and `%` in the paths of its options. */
+/**
+ * A folder with a short, plain path: a socket's path has a length limit, and ssh interprets spaces and `%` in options.
+ */
 function privateFolder(): string {
   const folder = mkdtempSync(join(/^[\w/.-]{1,55}$/.test(tmpdir()) ? tmpdir() : "/tmp", "longshore-"));
   removeAtExit(folder);

@@ -1,4 +1,4 @@
-// Which image each candidate archive offers, and which of them a host should have.
+// Opens an ImageTar's candidate archives, and finds the image in each that fits the host.
 import {
   type Archive,
   ArchiveError,
@@ -12,7 +12,7 @@ import { shortReference } from "../archive/reference";
 import { openHostArchive } from "./host-archive";
 import { type Candidate, candidatesOf, type ImageSettings } from "./settings";
 
-/** What a candidate holds. This, and not its path, is the resource's identity. */
+/** The images in one candidate. A change of these, and not of the path, replaces the resource. */
 export interface Contents {
   tag: string;
   images: { id: string; platform: string }[];
@@ -51,7 +51,7 @@ export function allFailedMessage(faults: readonly string[]): string {
   return `None of the ${faults.length} candidates can be loaded:\n${faults.map((fault) => `  - ${fault}`).join("\n")}`;
 }
 
-/** The offers of the candidates that can be read and that suit `platform`, if it is known, and the others' faults. */
+/** The contents of each candidate that can be read and fits `platform`, if given, and the errors of the others. */
 export async function readCandidates(
   settings: ImageSettings,
   platform?: string,
@@ -71,10 +71,10 @@ export async function readCandidates(
   return { offers, faults };
 }
 
-/** How state names an image under a tag. */
+/** Identifies an image in state: its tag and the digest of its config. */
 export const identityOf = (tag: string, id: string): string => `${tag}@${id}`;
 
-/** The identities that `offers` have for `platform`, in order. */
+/** The identity of each candidate's image for `platform`, in order. */
 export function identitiesFor(offers: readonly Contents[], platform: string): string[] {
   return offers.flatMap(({ tag, images }) => {
     const image = forPlatform(images, platform);

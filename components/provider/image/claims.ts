@@ -1,5 +1,5 @@
-// Who needs a tag. Docker cannot label an image that exists, so each resource gives its image a second tag, its claim,
-// which other stacks can see. The user's tag goes with the last claim on it.
+// Records which resources need a tag. Docker cannot label an existing image, so each resource gives its image a second
+// tag, its claim, which other stacks can see. The user's tag is removed with the last claim on it.
 import { shortDigest } from "../digest";
 import { type Engine, ignoreStatus } from "../engine";
 import { warn } from "../report";
@@ -15,7 +15,7 @@ export interface Claim {
   owner: string;
   /** The start of the digest of the image's config. */
   config: string;
-  /** Tells the claim of a replacement from the claim of what it replaces. */
+  /** Random for each `create`, so that a replacement and the resource that it replaces have different claims. */
   nonce: string;
   /** Whether the tag was there before any claim, and so is not Longshore's to remove. */
   found: boolean;
@@ -53,7 +53,9 @@ export async function dropClaim(engine: Engine, claim: HeldClaim): Promise<void>
   await removeTag(engine, claimName(claim));
 }
 
-/** Takes the tag off the image of `own` unless someone needs it there. Returns the containers that do. */
+/**
+ * Removes the user's tag, unless it was there first or another claim or a container needs it. Returns those containers.
+ */
 async function removeUnclaimedTag(engine: Engine, own: HeldClaim): Promise<string[]> {
   const tags = await listTags(engine);
   if (own.found || tags.get(own.tag) !== own.imageId) return [];
@@ -68,12 +70,13 @@ export async function release(engine: Engine, own: HeldClaim): Promise<void> {
   const before = await listTags(engine);
   const claims = claimsOn(own.tag, before);
   const isHeld = claims.some(({ nonce }) => nonce === own.nonce);
-  // A replacement has the tag by now, so if none has, this owner's claims on other images are those of killed updates.
+  // If no replacement has taken the tag, this owner's claims on other images are leftovers of killed updates.
   const isLast = isHeld && (before.get(own.tag) ?? own.imageId) === own.imageId;
   for (const claim of claims) {
     if (isLast && claim.owner === own.owner && claim.imageId !== own.imageId) await dropClaim(engine, claim);
   }
-  // Before, so that the tag is never seen without a claim; after, as two stacks that leave at once each see the other.
+  // The tag is removed before the claim, so that it is never left unclaimed. It is tried again afterwards, because two
+  // stacks that release at the same moment each see the other's claim.
   await removeUnclaimedTag(engine, own);
   await dropClaim(engine, own);
   const users = await removeUnclaimedTag(engine, own);

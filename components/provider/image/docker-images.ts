@@ -13,7 +13,6 @@ export interface Image {
   RootFS?: { Layers?: string[] };
 }
 
-/** Only a 404 is absence. */
 export function inspectImage(engine: Engine, reference: string): Promise<Image | undefined> {
   return engine.request<Image>("GET", `/images/${reference}/json`).catch(ignoreStatus(404));
 }
@@ -62,7 +61,7 @@ export async function usersOf(engine: Engine, id: string): Promise<string[]> {
   return (await listContainers(engine)).filter(({ ImageID }) => ImageID === id).map(nameOf);
 }
 
-/** How many of the lowest layers of `image` are also the lowest of `other`. A layer counts only on the same ones. */
+/** How many layers, from the lowest up, `image` shares with `other`. Docker reuses a layer only on the same base. */
 export function sharedDepth(image: ArchiveImage, other: Image | undefined): number {
   const differing = image.layers.findIndex(({ diffId }, depth) => diffId !== other?.RootFS?.Layers?.[depth]);
   return differing === -1 ? image.layers.length : differing;

@@ -6,7 +6,7 @@ import { type Claim, claimName, claimsOn, configMark, dropClaim, type HeldClaim 
 import { type Image, inspectImage, isImage, listTags, removeTag, tagImage } from "./docker-images";
 import { type Transfer, transferImage } from "./transfer";
 
-/** What a resource knows of its claim. It knows `found` when it mends a claim that it has had before. */
+/** The resource's own part of a claim. `found` is set when it repairs a claim that it had before. */
 export type OwnClaim = Pick<Claim, "nonce"> & Partial<Pick<Claim, "found">>;
 
 /** Claims the image if the engine has it already. Another stack may remove it at any moment until then. */
@@ -57,7 +57,7 @@ export async function install(engine: Engine, work: Omit<Transfer, "name">, own:
     }
     return { ...claim, imageId: loaded.Id };
   } catch (error) {
-    // While the tag may have moved, the claim stays: the next attempt would take a tag without one for someone else's.
+    // If the tag may have moved, the claim stays. Otherwise the next attempt would take the tag for someone else's.
     if (!tags.has(name) && !(error instanceof ConnectionError)) {
       const isUntagged = await inspectImage(engine, tag).then(
         (current) => !isThis(current),

@@ -21,9 +21,9 @@ import { install, type OwnClaim } from "./install";
 import { candidatesOf, type ImageSettings, imageProblems } from "./settings";
 
 interface ImageInputs extends ImageSettings {
-  /** Absent in a preview that cannot read the archives yet. */
+  /** What each readable candidate holds. Absent in a preview that cannot read the archives yet. */
   offers?: Contents[];
-  /** What a preview shows as these outputs, where there is no choice of image. */
+  /** A preview shows these two as outputs. They are set if the candidates hold only one image. */
   imageId?: string;
   reference?: string;
 }

@@ -27,7 +27,7 @@ file=/dev/fd/3
 as_root=
 `;
 
-/** Whether the host's own tools can do it. Few hosts have the `zstd` command. */
+/** Whether the host can build the payload itself. zstd rules that out, as few hosts have the command. */
 export function canLoadOnHost(host: Connection, { archive, layers }: Payload): boolean {
   return addressOf(host).transport === "ssh" && [archive, ...layers].every(({ compression }) => compression !== "zstd");
 }
@@ -48,12 +48,12 @@ function commandsOf(payload: Payload): string[] {
   return [...layers, printfCommand(trailerOf(payload))];
 }
 
-/** The error for what `docker load` complained of. An engine that is out of reach says nothing about the archive. */
+/** The error for the stderr of `docker load`. An unreachable engine is not the archive's fault. */
 export function loadFailure(stderr: string): Error {
   return NO_ENGINE.test(stderr) ? new ConnectionError(stderr) : engineFailure(stderr, 200);
 }
 
-/** Has the host put the parcel together from the file at `path`, and load it. */
+/** Has the host build the payload from the file at `path`, and pipe it to `docker load`. */
 export function loadOnHost(
   host: Connection,
   path: string,

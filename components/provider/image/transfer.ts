@@ -48,7 +48,7 @@ function canSendPart({ facts }: Engine, image: ArchiveImage): boolean {
 const isRefusal = ({ status, message }: EngineError): boolean =>
   [200, 400, 500].includes(status) && !HOST_FAULT.test(message);
 
-/** Sends the layers that the engine lacks, and all of them if it will not have that. The engine checks their digests. */
+/** Sends only the layers that the engine lacks, or all of them if it refuses that. The engine checks their digests. */
 export async function transferImage(engine: Engine, transfer: Transfer): Promise<void> {
   const { archive, tag } = transfer.source;
   const depth = canSendPart(engine, transfer.image) ? await depthOnHost(engine, transfer.image) : 0;

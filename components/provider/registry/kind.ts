@@ -15,7 +15,7 @@ export interface State extends Access {
   imagePlatform: string;
   digest: string;
   reference: string;
-  /** Those that point at the image. */
+  /** The tags that point at the image. */
   tags: string[];
 }
 

@@ -33,7 +33,7 @@ export interface Push {
   archive: Archive;
   image: ArchiveImage;
   tags: readonly string[];
-  /** Tags or digests of manifests whose layers may serve again, best first. */
+  /** Tags or digests of manifests whose layers can be reused, best first. */
   baseManifests: readonly string[];
 }
 
@@ -45,7 +45,7 @@ function parsed<T>(shape: z.ZodType<T>, document: Content | undefined): T | unde
   }
 }
 
-/** The blobs that `relatives` hold, by the digest of their content. It spares compressing a layer to learn its digest. */
+/** The layers of `baseManifests` by their uncompressed digest, so that a known layer need not be compressed again. */
 async function layersOf(client: RegistryClient, baseManifests: readonly string[]): Promise<Map<string, Descriptor>> {
   const known = new Map<string, Descriptor>();
   for (const reference of [...baseManifests].reverse()) {

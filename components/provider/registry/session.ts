@@ -53,7 +53,7 @@ export class Session {
     private readonly options: SessionOptions,
   ) {}
 
-  /** Finds out whether the registry has TLS, where it may go without, and signs in. */
+  /** Signs in. A registry on loopback that has no TLS is reached by plain HTTP. */
   static async open(options: SessionOptions): Promise<Session> {
     const { host } = options.repository;
     const handshake = async (scheme: string): Promise<Session> => {
@@ -97,7 +97,7 @@ export class Session {
       this.plain({ ...request, headers: { ...request.headers, ...(authorization && { authorization }) } });
     const reply = await attempt();
     if (reply.status !== 401) return reply;
-    // Also the way on when a token expires during a long push.
+    // This also renews a token that expires during a long push.
     this.authorization = await this.answer(reply.headers["www-authenticate"]);
     return attempt();
   }

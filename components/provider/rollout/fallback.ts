@@ -1,5 +1,5 @@
-// With --continue-on-error, Pulumi deletes what it has replaced even after a failure, unless something that depends on it
-// cannot be deleted. This is that something, for a container that a failed rollout has gone back to.
+// Protects the container that a failed rollout has gone back to. With --continue-on-error, Pulumi deletes a replaced
+// resource even after a failure, unless one that depends on it cannot be deleted. So this one refuses its delete.
 import type { ResourceKind } from "../kind";
 
 interface Fallback {

@@ -11,7 +11,7 @@ export interface RolloutInputs extends OnHost {
   name: string;
   restart?: string;
   maxRetryCount?: number;
-  /** With 0, it is only started. */
+  /** How long the container has to start running steadily. With 0, it is started and not watched. */
   waitSeconds: number;
   awaitsHealth: boolean;
   /** The variables whose values are kept out of messages. */

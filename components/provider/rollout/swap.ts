@@ -84,11 +84,11 @@ export async function swapIn(
   knownId?: string,
 ): Promise<Container | undefined> {
   const { name, restart, maxRetryCount, waitSeconds, awaitsHealth, secretVariables } = inputs;
-  // Once it has been rolled out, what came before it is only waiting for its delete.
+  // If `next` was rolled out before, any earlier container is only waiting for Pulumi to delete it.
   const previous =
     knownId === next.Id && next.Name === `/${name}` ? undefined : await previousOf(engine, inputs, next, knownId);
   if (previous) {
-    // Its ports and sockets are the host's only ones. Docker also fails to rename one that waits for its restart.
+    // Both containers need the same ports and sockets. Docker also cannot rename one that is waiting to restart.
     await stopContainer(engine, previous);
     await renameContainer(engine, previous.Id, parkedName(name, "before", next));
   }

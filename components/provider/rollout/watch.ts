@@ -9,9 +9,9 @@ const LOG_LINES = 20;
 const LONGEST_LINE = 500;
 
 export interface Expectation {
-  /** How long it has to begin a run that lasts. It may restart, or be unhealthy, until then. */
+  /** How long the container has to start running steadily. Until then it may restart or be unhealthy. */
   waitSeconds: number;
-  /** How long that run has to last. */
+  /** How long it must run without a restart to count as steady. */
   steadySeconds: number;
   /** Whether a health check, if the container has one, has to pass. */
   awaitsHealth: boolean;

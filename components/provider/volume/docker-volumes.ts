@@ -12,7 +12,6 @@ export interface Volume {
   Labels?: Record<string, string> | null;
 }
 
-/** Only a 404 is absence. */
 export function inspectVolume(
   engine: Engine,
   name: string,
@@ -27,7 +26,7 @@ export async function listTaskVolumes(engine: Engine): Promise<Volume[]> {
   return (await engine.request<{ Volumes?: Volume[] | null }>("GET", "/volumes", { query })).Volumes ?? [];
 }
 
-/** A driver may quote its options back. */
+/** Hides secret options and labels, which a driver may repeat in its error. */
 function withoutSecrets(message: string, inputs: VolumeInputs): string {
   if (!inputs.hasSecrets) return message;
   const { options, labels } = specOf(inputs);
@@ -36,7 +35,7 @@ function withoutSecrets(message: string, inputs: VolumeInputs): string {
   return parts.reduce((text, part) => text.replaceAll(part, "[secret]"), message);
 }
 
-/** The volume of that name, which the engine leaves as it is if there is one already. */
+/** Creates a volume. If one of that name exists, the engine returns it unchanged. */
 export async function createVolume(
   engine: Engine,
   name: string,
@@ -53,7 +52,7 @@ export async function createVolume(
   }
 }
 
-/** Never by force. */
+/** Removes a volume, never by force. The error names the containers that use it. */
 export async function removeVolume(engine: Engine, name: string, { timeoutSeconds }: VolumeInputs): Promise<void> {
   try {
     await engine.request("DELETE", `/volumes/${name}`, { timeoutSeconds }).catch(ignoreStatus(404));
@@ -68,7 +67,7 @@ export async function removeVolume(engine: Engine, name: string, { timeoutSecond
 
 const sorted = (map: Record<string, string>): string => JSON.stringify(Object.fromEntries(Object.entries(map).sort()));
 
-/** How `volume` differs from what `inputs` ask for: a phrase with both sides, by the input's name. */
+/** The settings in which `volume` differs from `inputs`, each with a phrase for messages. */
 export function differences(volume: Volume, inputs: VolumeInputs): Record<string, string> {
   const wanted = specOf(inputs);
   const { [OWNER_LABEL]: _owner, ...labels } = volume.Labels ?? {};

@@ -26,7 +26,7 @@ export async function taskVolume(engine: Engine, inputs: VolumeInputs, nonce: st
 
   const held = await matching([holder, formerly]);
   if (held) return claimed(held);
-  // A URN does not tell this resource's own volume from that of a stack which had the same name.
+  // A volume that is marked only with this URN may belong to an earlier stack of the same name.
   const namesake = await matching([owner]);
   if (namesake && (await listClaims(engine, namesake.Name)).length === 0) throw ambiguity(namesake, engine);
 
@@ -34,7 +34,7 @@ export async function taskVolume(engine: Engine, inputs: VolumeInputs, nonce: st
     const subject = taskVolumeName(inputs, attempt);
     const found = await inspectVolume(engine, subject, inputs);
     if (found === undefined) {
-      // Those of an earlier volume of this name, which was removed by hand.
+      // Any claims on this name are left from a volume that was removed by hand.
       await dropClaims(engine, await listClaims(engine, subject));
       if (!inputs.efs) return createVolume(engine, subject, inputs, ownerLabel({ subject, holder, nonce }));
     }

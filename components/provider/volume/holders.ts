@@ -4,7 +4,10 @@ import type { Engine } from "../engine";
 import { listTaskVolumes, type Volume } from "./docker-volumes";
 import { OWNER_LABEL } from "./settings";
 
-/** The nonce of a claim by a shared volume. Such a claim stays, since an old resource may still be waiting for its delete. */
+/**
+ * The nonce of a claim by a shared volume. It is never dropped, because an old task resource may still be deleted
+ * later.
+ */
 const SHARED = "shared";
 
 export const isShared = ({ nonce }: Claim): boolean => nonce === SHARED;

@@ -46,7 +46,7 @@ const SETTINGS = [
   "identity",
 ] as const;
 
-/** Before a replacement, Pulumi checks the inputs again without the old ones. These are from the first check, by resource. */
+/** The old inputs of each resource. Before a replacement, Pulumi calls `check` a second time without them. */
 const replaced = new Map<string | undefined, Partial<Inputs>>();
 
 const named = (name: string | undefined): Names => ({ dockerVolumeName: name, source: name });
@@ -60,7 +60,9 @@ function newNames(inputs: VolumeInputs): Names {
   return named(hasUnknown(identity) ? UNKNOWN : taskVolumeName(inputs));
 }
 
-/** The preview of an update shows these as outputs, and a wrong name would show the volume's containers as replaced. */
+/**
+ * The names of an existing volume. A preview shows them as outputs, so a wrong one would show containers as replaced.
+ */
 async function presentNames(inputs: VolumeInputs, previous: Partial<Inputs>): Promise<Names> {
   if (inputs.ebs || inputs.scope === "shared") return newNames(inputs);
   const isUpdated = changedFields<Partial<Inputs>>(previous, inputs, [...SETTINGS, "host"]).length > 0;
@@ -116,7 +118,7 @@ async function read({ isUnclaimed: _, ...state }: VolumeState): Promise<VolumeSt
   });
 }
 
-/** Removes a task volume, unless another resource has claimed it or its loss would come as a surprise. */
+/** Removes a task volume, unless another resource has claimed it or no warning announced the loss of its data. */
 async function release(engine: Engine, name: string, state: VolumeState): Promise<void> {
   const [volume, claims] = await Promise.all([inspectVolume(engine, name, state), listClaims(engine, name)]);
   const others = claims.filter(({ nonce }) => nonce !== state.nonce);

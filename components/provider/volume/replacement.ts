@@ -1,4 +1,4 @@
-// Says, before a task volume is replaced, what becomes of its data. What was not announced is not discarded.
+// Warns before the replacement of a task volume loses its data. Without that warning, the old volume is kept.
 import type { Connection } from "../connection";
 import { ifReachable } from "../engine";
 import { hasUnknown } from "../kind";
@@ -25,8 +25,8 @@ export function announceLoss(name: string, { address }: Connection, why: string)
 }
 
 /**
- * For a resource that Pulumi is about to create, which may be a replacement that `diff` never sees: under `--replace`, or
- * with a new provider. Announces the loss of each volume that it holds on `host` and will not keep, and names the one it will.
+ * Runs before a create, which may be a replacement that `diff` never sees: under `--replace`, or with a new provider.
+ * Warns of each volume on `host` that the resource holds and will lose, and returns the name of the one that it keeps.
  */
 export async function previewReplacement(
   inputs: VolumeInputs,
@@ -59,7 +59,7 @@ export function noteCreated(name: string, state: Made): void {
 
 export const isReserved = (name: string): boolean => reserved.has(name);
 
-/** Whether this command has replaced the resource of `state`, with no word of what its volume loses. */
+/** Whether this command has replaced the resource of `state` without warning that its volume is lost. */
 export function isUnannounced(name: string, state: Made): boolean {
   // A resource that has no identity yet is linked to its replacement only by the volume's name.
   const succeeds = (other: Made): boolean =>

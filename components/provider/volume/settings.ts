@@ -29,11 +29,11 @@ export interface VolumeInputs extends OnHost {
   timeoutSeconds?: number;
   /** Whether an option or a label is a secret, so that none may be shown or go into the name. */
   hasSecrets?: boolean;
-  /** Stands for the resource through renames and replacements. Absent from state until the first update that has one. */
+  /** An id that survives renames and replacements. Older state has none until its next update. */
   identity?: string;
-  /** Stands for the resource's present URN. */
+  /** A hash of the resource's current URN. */
   resource?: string;
-  /** What the resource that this one replaces was known by. */
+  /** The `identity`, or else the `owner`, of the resource that this one replaces. */
   formerly?: string;
 }
 
@@ -68,8 +68,8 @@ export function taskNamePrefix({ name, task }: VolumeInputs): string {
 }
 
 /**
- * The Docker name of a new task volume. Its suffix follows from the resource and its settings, so a repeated `create` finds
- * it, and one with other settings has another. `attempt` counts the names that were taken.
+ * The Docker name of a new task volume. The suffix is a hash of the resource's identity and settings, so a repeated
+ * `create` finds the same volume and other settings give another. `attempt` counts the names that were taken.
  */
 export function taskVolumeName(inputs: VolumeInputs, attempt = 0): string {
   const { driver, options, labels } = specOf(inputs);

@@ -156,7 +156,7 @@ describe("the provider against engines that misbehave or differ", () => {
     engine().usesContainerdStore = true;
     const app = await image();
     await app.up();
-    // As a provider leaves it that is killed before the engine's verdict.
+    // The state that a provider leaves when it is killed before the engine answers.
     engine().tags.delete("app:1");
     app.forget();
     engine().routes = { "POST /images/load": () => ({ stream: "Error unpacking image x: wrong diff id" }) };
