@@ -62,8 +62,9 @@ export class Scope {
   options<Options extends pulumi.ResourceOptions>(opts?: Options): Options {
     const parented = { ...opts, parent: opts?.parent ?? this.resource };
     if (this.passed === undefined) return parented as Options;
-    if (opts?.dependsOn === undefined) return { ...parented, dependsOn: this.passed } as Options;
-    return pulumi.mergeOptions(parented, { dependsOn: this.passed }) as Options;
+    // The promise stays inside a list. Given a bare one, `mergeOptions`, which every provider's SDK calls, wraps the
+    // dependencies in an Output, and an Output of a resource walks the whole graph of resources.
+    return { ...parented, dependsOn: [opts?.dependsOn ?? [], this.passed].flat() } as Options;
   }
 
   /** The name of the child with this role; the empty role gives the component's own name. */

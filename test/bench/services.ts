@@ -1,6 +1,6 @@
 // The rows that need no sandbox: programs of services under Pulumi's mocks, and the import.
 import assert from "node:assert/strict";
-import { interleaved, type Line, line } from "./measure";
+import { interleaved, type Line, line, type Sample } from "./measure";
 import { cdkProgram, type Program, program } from "./processes";
 
 /** The CDK has an ingress rule inside its security group, so it has no type for one. */
@@ -62,6 +62,18 @@ export async function scaleRow(runs: number): Promise<Line[]> {
   const longshore = program("longshore");
   const { many, few } = await interleaved(runs, { many: sampler(longshore, 1000), few: sampler(longshore, 100) });
   return [line("1,000 services", "seconds", many, ["100 services", few], { ratioAtMost: 11 })];
+}
+
+/** Beside as many services as make the same number of resources, so that the start of a process weighs the same. */
+export async function daemonsRow(runs: number): Promise<Line[]> {
+  const [daemons, longshore] = [program("daemons"), program("longshore")];
+  const { registered } = (await daemons([])).result;
+  const services = Math.floor(registered / 12);
+  const beside = (await longshore([String(services)])).result.registered;
+  assert.ok(registered > 700 && Math.abs(beside - registered) < 12, "the programs do not make as many resources");
+  const samples = await interleaved(runs, { daemons: () => daemons([]), services: sampler(longshore, services) });
+  const other: [string, Sample[]] = [`${services} services`, samples.services];
+  return [line("5 pools × 20 daemons", "seconds", samples.daemons, other, { ratioAtMost: 1.3 })];
 }
 
 export async function importRow(runs: number): Promise<Line[]> {

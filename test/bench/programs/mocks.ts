@@ -25,9 +25,11 @@ export async function underMocks(program: () => void): Promise<void> {
   const isRecorded = process.argv.includes("--record");
   const requests: object[] = [];
   let count = 0;
+  let registered = 0;
   await pulumi.runtime.setMocks(
     {
       newResource({ type, name, inputs, custom }) {
+        registered++;
         if (custom) count++;
         return { id: `${name}-id`, state: { ...inputs, ...createdOutputs(type, name, inputs, REGION) } };
       },
@@ -41,6 +43,6 @@ export async function underMocks(program: () => void): Promise<void> {
     "stack",
   );
   if (isRecorded) record(pulumi.runtime.getMonitor(), requests);
-  reportAtExit(() => ({ count, requests }));
+  reportAtExit(() => ({ count, registered, requests }));
   await pulumi.runtime.runInPulumiStack(async () => program());
 }

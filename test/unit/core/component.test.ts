@@ -62,6 +62,13 @@ describe("every component", () => {
     assert.equal(run.all("Topic").length, 0);
   });
 
+  it("holds a child back without making an Output of its dependencies, which the SDK is slow to walk", async () => {
+    const seen: unknown[] = [];
+    const transformations: pulumi.ResourceTransformation[] = [({ opts }) => void seen.push(opts.dependsOn)];
+    await deploy(() => new Probe("p", { images: [pulumi.output("a@sha256:1")] }, { transformations }));
+    assert.ok(Array.isArray(seen.at(-1)));
+  });
+
   it("checks a secret without showing it", async () => {
     const message = await refusal(() => new Probe("p", { images: [pulumi.secret("hunter2:latest")] }));
     assert.match(message, /images\[0\]: is not valid with the secret value/);
