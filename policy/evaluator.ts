@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { describeProblem, type Problem, refuse } from "../components/base/problem";
 import { fields, shapeProblems } from "../components/base/shape";
-import { isPlainObject, UNKNOWN } from "../components/base/unknown";
+import { UNKNOWN } from "../components/base/unknown";
 import { applyWaivers, hasExpired, type Waiver } from "../components/base/waivers";
-import { FACTS_VERSION, type Facts } from "../components/core/facts";
+import { type Facts, READABLE_VERSIONS, readFacts } from "../components/core/facts";
 import { type Identity, listedFacts, mayNeverRun, type Owner, Owners } from "./owners";
 import { matches, type Policy } from "./policy";
 import { plainProps, Value } from "./value";
@@ -69,7 +69,7 @@ export class Evaluator {
   evaluate(policy: Policy, resource: Resource, config: Props): Evaluation {
     const seen = this.register(resource);
     const version: unknown = seen.facts?.version;
-    if (seen.facts && version !== FACTS_VERSION) {
+    if (seen.facts && !READABLE_VERSIONS.includes(version)) {
       const message = `Its facts have version ${version}, which this pack cannot read. Use the program's own Longshore.`;
       return { violations: [message], unevaluated: [] };
     }
@@ -145,8 +145,9 @@ export class Evaluator {
     const known = this.seen.get(resource.urn);
     if (known) return known;
     const props = plainProps(resource.props) as Props;
-    const isComponent = resource.type.startsWith("longshore:") && isPlainObject(props.facts);
-    const facts = isComponent ? (props.facts as Facts) : undefined;
+    const facts = resource.type.startsWith("longshore:")
+      ? (plainProps(readFacts(props)) as Facts | undefined)
+      : undefined;
     const owner = this.owners.register(resource, facts);
     const seen = {
       ...resource,

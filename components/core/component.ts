@@ -4,6 +4,8 @@ import { refuse } from "../base/problem";
 import { type Fields, shapeProblems, textMap } from "../base/shape";
 import { type Waiver, waiversShape } from "../base/waivers";
 import { unknownWaivers } from "../rules/catalogue";
+import { factsInputs } from "./facts";
+import { canonicalJson } from "./json";
 import { withInheritedAliases } from "./renames";
 import { Scope, type Tags } from "./scope";
 
@@ -58,7 +60,8 @@ export abstract class Component extends pulumi.ComponentResource {
       args.tags as Tags | undefined,
     );
     // The callback runs when the subclass's constructor has returned, so the facts are complete and still plain.
-    super(type, name, { facts: Promise.resolve().then(() => scope.facts()) }, opts && withInheritedAliases(name, opts));
+    const facts = Promise.resolve().then(() => canonicalJson(scope.facts()));
+    super(type, name, factsInputs(facts), opts && withInheritedAliases(name, opts));
     scope.resource = this;
     scope.track("transform", args.transform);
     scopes.set(this, scope);

@@ -6,8 +6,14 @@ import { isDeferred, isPlainObject } from "../base/unknown";
 import type { Waiver } from "../base/waivers";
 import type { CoverageRow } from "../daemon/coverage";
 
-/** The format of `Facts`. A pack refuses facts of a version that it does not know. */
-export const FACTS_VERSION = 1;
+/** The format that components write. Version 1 had the same facts, as a structure in the input `facts`. */
+export const FACTS_VERSION = 2;
+
+/** The formats that the pack reads. It refuses any other. */
+export const READABLE_VERSIONS: readonly unknown[] = [1, FACTS_VERSION];
+
+/** Pulumi's diffs spread JSON over many lines, but not text that starts with something else. */
+const LINE_START = "json ";
 
 /** Stands in facts for what was an `Output`. The engine's own marker would make the pack's reading advisory. */
 export const NOT_PLAIN = "<longshore:not-plain>";
@@ -51,15 +57,29 @@ export interface ChildFacts {
   props: Record<string, unknown>;
 }
 
-/** The `facts` input of every component: plain, versioned and free of secrets. */
+/** What every component tells the pack: plain, versioned and free of secrets. */
 export interface Facts extends StatedFacts {
-  version: typeof FACTS_VERSION;
+  version: number;
   waivers: Waiver[];
   children: ChildFacts[];
 }
 
 type Props = Record<string, unknown>;
 type StructureOf = (output: object) => unknown;
+
+/**
+ * A component's inputs, with its facts in one line of a diff. A pack that reads only version 1 finds no version in
+ * `facts` and says so, where it would otherwise pass the component unread. Diffs leave out an empty object.
+ */
+export function factsInputs(json: Promise<string>): Props {
+  return { facts: {}, factsLine: json.then((text) => LINE_START + text) };
+}
+
+/** The facts in a component's inputs, in either format. */
+export function readFacts({ facts, factsLine }: Props): Facts | undefined {
+  const found: unknown = typeof factsLine === "string" ? JSON.parse(factsLine.slice(LINE_START.length)) : facts;
+  return isPlainObject(found) ? (found as Props & Facts) : undefined;
+}
 
 /** `value` with each `Output` replaced by the structure that it was made from, or else by `NOT_PLAIN`. */
 export function plainFacts(value: unknown, structureOf: StructureOf): unknown {

@@ -72,6 +72,13 @@ describe("a renamed service", () => {
   });
   after(() => project?.dispose());
 
+  it("shows the facts of each of its two components in one line of the diff", async () => {
+    const settings = { name: "storefront-website", was: "customer-portal-web", runOn: "fargate-spot" };
+    const { output } = await project.preview({ args: ["--diff"], env: { SETTINGS: JSON.stringify(settings) } });
+    assert.equal(output.match(/^ +~ factsLine: .*$/gm)?.length, 2);
+    assert.doesNotMatch(output, /^[ ~+-]+(facts|children) *:/m);
+  });
+
   it("is not even deployed again", async () => {
     const { steps } = await up({ name: "storefront-website", was: "customer-portal-web", runOn: "fargate-spot" });
     assert.deepEqual(

@@ -8,7 +8,7 @@ import { AWS_COMPONENT_FIELDS, Component } from "../../../components/core/compon
 import { createRole } from "../../../components/core/iam";
 import { regionOf } from "../../../components/core/lookups";
 import { transformShape } from "../../../components/core/overrides";
-import { attempt, deploy, refusal } from "../support/deploy";
+import { attempt, deploy, factsOf, refusal } from "../support/deploy";
 
 const shape = fields<any>({
   ...AWS_COMPONENT_FIELDS,
@@ -112,9 +112,11 @@ describe("every component", () => {
 
   it("gives the engine facts that are whole in a first preview", async () => {
     const program = () => new Probe("p", { statements: [{ actions: ["s3:*"], resources: [unborn()] }] });
-    const { facts, ...rest } = (await deploy(program, { preview: true })).one("Probe").inputs;
-    assert.deepEqual(rest, {});
-    assert.equal(facts.version, 1);
+    const probe = (await deploy(program, { preview: true })).one("Probe");
+    const { factsLine, ...rest } = probe.inputs;
+    assert.deepEqual(rest, { facts: {} });
+    const facts = factsOf(probe);
+    assert.equal(facts.version, 2);
     assert.deepEqual(facts.children[0].props.policy.Statement, [
       { Effect: "Allow", Action: ["s3:*"], Resource: ["<longshore:not-plain>"] },
     ]);

@@ -3,7 +3,7 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { EcsCluster } from "../../../components/ecs/cluster/cluster";
 import { Network } from "../../../components/network";
-import { type Deployment, deploy, refusal } from "../support/deploy";
+import { type Deployment, deploy, factsOf, refusal } from "../support/deploy";
 import { cluster, network, withPool } from "./support";
 
 const agent = { name: "agent", image: "example.com/agent:1" };
@@ -113,8 +113,8 @@ describe("EcsCluster", () => {
     it("reports its coverage, to users and to the policy pack", () => {
       const rows = [{ daemon: "agent", target: "ecsEc2:apps/general", via: "daemon-service" }];
       assert.deepEqual(deployment.result.coverage, rows);
-      assert.deepEqual(deployment.one("EcsCluster").inputs.facts.coverage, rows);
-      assert.equal(deployment.one("ManagedDaemon").inputs.facts.daemon, "agent");
+      assert.deepEqual(factsOf(deployment.one("EcsCluster")).coverage, rows);
+      assert.equal(factsOf(deployment.one("ManagedDaemon")).daemon, "agent");
     });
   });
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { cluster, containersOf, SECRET_ARN, task, variablesOf, WEB, withPool } from "../ecs-cluster/support";
-import { deploy, refusal } from "../support/deploy";
+import { deploy, factsOf, refusal } from "../support/deploy";
 
 const daemon = (ecsFargate?: object, base: object = {}) => ({
   name: "agent",
@@ -26,7 +26,7 @@ describe("a daemon beside a Fargate task", () => {
     assert.deepEqual([cpu, memory], ["512", "2048"]);
     assert.ok(deployment.one("RolePolicy", "web-execution").inputs.policy.includes(SECRET_ARN));
     assert.deepEqual(deployment.result.coverage, [{ daemon: "agent", target: "ecsFargate:web", via: "sidecar" }]);
-    assert.deepEqual(deployment.one("EcsTask").inputs.facts.sidecars, { agent: "agent" });
+    assert.deepEqual(factsOf(deployment.one("EcsTask")).sidecars, { agent: "agent" });
   });
 
   it("shares processes and volumes, and sets variables and mounts on the application", async () => {

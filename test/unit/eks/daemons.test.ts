@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { defineDaemon } from "../../../components/daemon";
 import { EksCluster } from "../../../components/eks";
 import { Network } from "../../../components/network";
-import { attempt, deploy } from "../support/deploy";
+import { attempt, deploy, factsOf } from "../support/deploy";
 import { assertOrder, cluster, deployed, GENERAL, JOBS, refused, statementsOf, trustOf } from "./support";
 
 const agent = { name: "agent", image: "registry.example.com/agent:3.1" };
@@ -51,7 +51,7 @@ describe("EksCluster's daemons", () => {
       "agent kubernetes:platform/general daemon-set",
       "agent eksFargate:platform/jobs sidecar",
     ]);
-    const { facts } = run.one("EksCluster").inputs;
+    const facts = factsOf(run.one("EksCluster"));
     assert.deepEqual(
       [facts.targets, facts.coverage],
       [run.result.coverage.map(({ target }) => target), run.result.coverage],

@@ -3,7 +3,7 @@ import * as path from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { defineDaemon } from "../../../components/daemon";
 import { DockerHost, HostDirectory, HostVolume, ImageTar } from "../../../components/host";
-import { deploy, refusal, resolved } from "../support/deploy";
+import { deploy, factsOf, refusal, resolved } from "../support/deploy";
 
 const pem = (kind: string) => `-----BEGIN ${kind}-----\nmarker\n-----END ${kind}-----\n`;
 const tls = { ca: pem("CERTIFICATE"), cert: pem("CERTIFICATE"), key: pem("PRIVATE KEY") };
@@ -43,7 +43,7 @@ describe("DockerHost", () => {
       'exports.handler = () => require("node:module").createRequire(process.cwd() + "/")("pulumi-longshore/provider").providerFor("ImageTar");',
     );
     assert.equal(run.one("HostVolume").inputs.owner, "395c4f2500963bf0");
-    assert.deepEqual(run.one("DockerHost").inputs.facts.engine, { transport: "ssh", tls: false });
+    assert.deepEqual(factsOf(run.one("DockerHost")).engine, { transport: "ssh", tls: false });
     assert.deepEqual(run.warnings, []);
   });
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import fc from "fast-check";
-import { type Deployment, deploy } from "../support/deploy";
+import { type Deployment, deploy, factsOf } from "../support/deploy";
 import { containerOf, deployNodes, onFargate, onNodes, sidecarProgram } from "./support";
 
 const EXPANDING = onNodes({ expandVariables: true });
@@ -59,7 +59,7 @@ describe("expandVariables", () => {
     );
     const { expression } = run.one("MutatingAdmissionPolicy").inputs.spec.mutations[0].jsonPatch;
     assert.match(expression, /"LONGSHORE_SERVICE".*"C".*"B".*"A"/s);
-    assert.match(JSON.stringify(run.one("SidecarInjector").inputs.facts.injected.env), /"name":"B"/);
+    assert.match(JSON.stringify(factsOf(run.one("SidecarInjector")).injected.env), /"name":"B"/);
   });
 
   it("moves nothing that was in order, so that no pod is replaced", async () => {

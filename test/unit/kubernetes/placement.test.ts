@@ -4,7 +4,7 @@ import { defineDaemon } from "../../../components/daemon";
 import { NodeContainer } from "../../../components/kubernetes";
 import { renderDaemonSet } from "../../../components/kubernetes/nodes/daemon-set";
 import { planNodes } from "../../../components/kubernetes/nodes/plan";
-import { deploy, refusal } from "../support/deploy";
+import { deploy, factsOf, refusal } from "../support/deploy";
 import { containerOf, daemonSets, deployNodes, newProvider, onNodes, placesOf, podOf, refuseNodes } from "./support";
 
 const requirementsOf = (pod: any) =>
@@ -75,7 +75,7 @@ describe("NodeContainer's placement", () => {
     ]);
     const { base, pools: made, serviceAccounts } = run.result.clusters.prod!;
     assert.deepEqual([Boolean(base), Object.keys(made), serviceAccounts.length], [true, ["gpu"], 1]);
-    assert.equal(run.one("NodeContainer").inputs.facts.daemon, "agent");
+    assert.equal(factsOf(run.one("NodeContainer")).daemon, "agent");
   });
 
   it("changes only the base's affinity when an override is added", async () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import fc from "fast-check";
 import { celMatch, celString } from "../../../components/kubernetes/fargate/cel";
-import { type Deployment, deploy, refusal } from "../support/deploy";
+import { type Deployment, deploy, factsOf, refusal } from "../support/deploy";
 import { onFargate, placesOf, selecting, sidecarProgram } from "./support";
 
 const inject = (...args: Parameters<typeof sidecarProgram>) => deploy(sidecarProgram(...args));
@@ -117,7 +117,7 @@ describe("SidecarInjector", () => {
   it("applies the container's override, and tells the policy pack of the result", async () => {
     const run = await inject({ memory: 64 }, {}, { transform: { container: { args: { image: "other:2" } } } });
     assert.match(patchOf(run), /"image": dyn\("other:2"\)/);
-    const { daemon, injected } = run.one("SidecarInjector").inputs.facts;
+    const { daemon, injected } = factsOf(run.one("SidecarInjector"));
     assert.deepEqual([daemon, injected.image, injected.resources.limits], ["agent", "other:2", { memory: "64Mi" }]);
   });
 

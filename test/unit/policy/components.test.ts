@@ -173,8 +173,14 @@ describe("the policy pack on Longshore's components", () => {
     assert.match((await judged(alone)).violations.join(), /docker-without-tls: address/);
   });
 
+  it("reads facts of version 1, which were a structure", () => {
+    const facts = { version: 1, waivers: [], children: [], engine: { transport: "tcp", tls: false } };
+    const { violations } = runPack([{ type: "longshore:host:DockerHost", props: { facts } }], {}, "docker-without-tls");
+    assert.match(violations.join(), /docker-without-tls: address/);
+  });
+
   it("refuses facts of a version that it does not know", () => {
-    const { violations } = runPack([{ type: "longshore:ecs:EcsTask", props: { facts: { version: 2 } } }], {}, "imdsv1");
-    assert.match(violations.join(), /facts have version 2/);
+    const { violations } = runPack([{ type: "longshore:ecs:EcsTask", props: { facts: { version: 3 } } }], {}, "imdsv1");
+    assert.match(violations.join(), /facts have version 3/);
   });
 });

@@ -1,9 +1,11 @@
 // Runs a program under Pulumi's mocks, in this process, and returns what it registered.
+
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { waitForRPCs } from "@pulumi/pulumi/runtime/settings";
 import { withLocalStorage } from "@pulumi/pulumi/runtime/state";
 import { mapLeaves } from "../../../components/base/merge";
+import { readFacts } from "../../../components/core/facts";
 import { answer, createdOutputs } from "./aws-answers";
 
 export interface Registered {
@@ -186,3 +188,6 @@ export function resolved<T>(value: pulumi.Input<T>): Promise<any> {
 export function aliasesOf({ request }: Registered): string[] {
   return request.getAliasesList().map((alias: any) => alias.getSpec().getName());
 }
+
+/** What a component told the policy pack. */
+export const factsOf = ({ inputs }: { inputs: any }): any => readFacts(inputs);
