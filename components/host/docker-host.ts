@@ -1,16 +1,28 @@
+import type * as docker from "@pulumi/docker";
 import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
+import { type Problem, pathTo } from "../base/problem";
 import { type Diagnostics, run } from "../base/rule";
 import { fields } from "../base/shape";
+import { suggestion } from "../base/spelling";
 import { COMPONENT_FIELDS, Component, type ComponentArgs } from "../core/component";
+import { type Override, overrideShape } from "../core/overrides";
 import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import { type Daemon, daemonsShape, defineDaemons } from "../daemon/define";
 import { type Connection, connectionProblems } from "../provider/connection";
 import { CONNECTION_FIELDS, connectionOf, type Host, type HostConnection } from "./connection";
-import type { HostDaemon } from "./daemon/host-daemon";
-import { createHostDaemons, type HostDaemonsTransform, hostDaemonsTransformShape } from "./daemon/host-daemons";
-import { stateTransport } from "./engine-access";
+import { placeOnHost } from "./daemon/check";
+import { HostDaemon, type HostDaemonTransform, hostDaemonTransformShape, targetOf } from "./daemon/host-daemon";
+import { createEngineAccess, createEngineReady, stateTransport } from "./engine-access";
 import { plainTcp } from "./rules";
+
+/** Overrides of the children of a `DockerHost`. */
+export interface HostDaemonsTransform {
+  /** The Docker provider of its daemons, which takes `registryAuth`. Default: no change. */
+  provider?: Override<docker.ProviderArgs>;
+  /** The children of each daemon, by the daemon's name. Default: no change. */
+  daemons?: Readonly<Record<string, Omit<HostDaemonTransform, "provider">>>;
+}
 
 /** Arguments of `DockerHost`. */
 export interface DockerHostArgs extends HostConnection, ComponentArgs {
@@ -28,11 +40,24 @@ export const dockerHostShape = fields<DockerHostArgs>({
   ...COMPONENT_FIELDS,
   daemons: daemonsShape.optional(),
   pool: z.string().min(1).optional(),
-  transform: hostDaemonsTransformShape.optional(),
+  transform: fields<HostDaemonsTransform>({
+    provider: overrideShape.optional(),
+    daemons: z.record(z.string(), hostDaemonTransformShape).optional(),
+  }).optional(),
 });
 
 function checkConnection(connection: Connection): Diagnostics {
   return [...connectionProblems(connection, ""), ...run([plainTcp], connection)];
+}
+
+function unknownDaemonOverrides(overridden: object, daemons: readonly Daemon[]): Problem[] {
+  const names = daemons.map(({ name }) => name);
+  return Object.keys(overridden)
+    .filter((name) => !names.includes(name))
+    .map((name) => ({
+      path: pathTo("transform.daemons", name),
+      message: `is not a daemon of this host. ${names.length > 0 ? suggestion(name, names) : "Remove it."}`,
+    }));
 }
 
 /** A machine with a Docker engine: the way to it, for volumes, directories and images, and the daemons that it runs. */
@@ -64,10 +89,33 @@ export class DockerHost extends Component implements Host, Covered {
     this.pool = pool;
     this.daemons = defineDaemons(scope.subject, args.daemons);
     this.targets = [{ kind: "docker", name, pool }];
-    const made = createHostDaemons(scope, { name, connection: this.connection, pool }, args.daemons, args.transform);
-    this.coverage = made.coverage;
-    this.hostDaemons = made.daemons;
+    const hostDaemons = this.createDaemons(args);
+    this.coverage = hostDaemons.flatMap(([, { coverage }]) => coverage);
+    this.hostDaemons = Object.fromEntries(hostDaemons);
     scope.stateCoverage(this);
     this.finish();
+  }
+
+  /** Makes a `HostDaemon` for each daemon, once all are known to fit the host. They share one Docker provider. */
+  private createDaemons({ daemons: given, transform = {} }: DockerHostArgs): [string, HostDaemon][] {
+    const { scope, daemons, name, connection, pool } = this;
+    const host = { name, connection, pool };
+    const overrides = new Map(Object.entries(transform.daemons ?? {}));
+    const placements = daemons.map((daemon) => placeOnHost(daemon, targetOf(host, name)));
+    scope.report([
+      ...placements.flatMap((placement) => (placement.outcome === "gap" ? placement.problems : [])),
+      ...unknownDaemonOverrides(transform.daemons ?? {}, daemons),
+    ]);
+    const runsAny = placements.some(({ outcome }) => outcome === "run");
+    const readiness = createEngineReady(scope, host, runsAny);
+    // Made even if no daemon runs: the provider that removes the last container needs the host's current keys.
+    const access = given && createEngineAccess(scope, readiness, host, transform.provider);
+    const made = daemons.map((daemon): [string, HostDaemon] => {
+      const args = { daemon, host, transform: overrides.get(daemon.name) };
+      return [daemon.name, new HostDaemon(scope.childName(daemon.name), args, scope.options(), access)];
+    });
+    const containers = made.flatMap(([, { container }]) => container ?? []);
+    access?.keepKeyForDeletes(scope, containers);
+    return made;
   }
 }

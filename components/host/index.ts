@@ -1,9 +1,8 @@
 export type { Host, HostConnection, SshSettings, TlsSettings } from "./connection";
 export type { HostContainerTransform } from "./daemon/container";
 export { HostDaemon, type HostDaemonArgs, type HostDaemonTransform } from "./daemon/host-daemon";
-export type { HostDaemonsTransform } from "./daemon/host-daemons";
 export { DockerFleet, type DockerFleetArgs, type DockerFleetTransform } from "./docker-fleet";
-export { DockerHost, type DockerHostArgs } from "./docker-host";
+export { DockerHost, type DockerHostArgs, type HostDaemonsTransform } from "./docker-host";
 export { HostDirectory, type HostDirectoryArgs } from "./host-directory";
 export { type BindOptions, HostVolume } from "./host-volume";
 export type { EbsSettings, EfsSettings, HostVolumeArgs, VolumeTask } from "./host-volume-args";

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
-import type { AssumeRoleRequest, STSClientConfig } from "@aws-sdk/client-sts";
+import type { AssumeRoleRequest, AssumeRoleResponse, STSClientConfig } from "@aws-sdk/client-sts";
 
 type Service = "ecr" | "ecs" | "logs" | "sts";
 
@@ -40,16 +40,10 @@ export interface AwsIdentity {
 type Credentials = STSClientConfig["credentials"];
 
 /** What an SDK client needs to act as an identity. */
-export interface ClientConfig {
-  region: string;
-  profile?: string;
+type ClientConfig = Pick<STSClientConfig, "region" | "profile" | "useFipsEndpoint" | "useDualstackEndpoint"> & {
   endpoint?: string;
-  useFipsEndpoint?: boolean;
-  useDualstackEndpoint?: boolean;
   credentials?: Credentials;
-}
-
-type Issued = { Credentials?: { AccessKeyId?: string; SecretAccessKey?: string; SessionToken?: string } };
+};
 
 function expandHome(path: string | undefined): string | undefined {
   return path?.replace(/^~(?=[/\\])/, homedir);
@@ -64,11 +58,9 @@ function clientConfig(identity: AwsIdentity, service: Service, region: string): 
 function sourceCredentials(identity: AwsIdentity, region: string): Credentials {
   const { accessKey, secretKey, token, profile, sharedConfigFiles, sharedCredentialsFiles } = identity;
   if (accessKey && secretKey) return { accessKeyId: accessKey, secretAccessKey: secretKey, sessionToken: token };
-  const {
-    defaultProvider,
-  }: typeof import("@aws-sdk/credential-provider-node") = require("@aws-sdk/credential-provider-node");
+  const sdk: typeof import("@aws-sdk/credential-provider-node") = require("@aws-sdk/credential-provider-node");
   // The SDK reads one file of each kind. In the AWS provider later files win, so the last one is used.
-  return defaultProvider({
+  return sdk.defaultProvider({
     profile,
     configFilepath: expandHome(sharedConfigFiles?.at(-1)),
     filepath: expandHome(sharedCredentialsFiles?.at(-1)),
@@ -76,7 +68,7 @@ function sourceCredentials(identity: AwsIdentity, region: string): Credentials {
   });
 }
 
-function issuedCredentials({ Credentials: issued }: Issued): Credentials {
+function issuedCredentials({ Credentials: issued }: Pick<AssumeRoleResponse, "Credentials">): Credentials {
   const { AccessKeyId = "", SecretAccessKey = "", SessionToken } = issued ?? {};
   return { accessKeyId: AccessKeyId, secretAccessKey: SecretAccessKey, sessionToken: SessionToken };
 }

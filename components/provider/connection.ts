@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import type { Problem } from "../base/problem";
 import { isUnknown } from "../base/unknown";
+import { isKnown, problemIf } from "./problems";
 
 /** Lists the addresses of hosts that no longer exist, whose resources are dropped from state without contact. */
 export const GONE_HOSTS = "LONGSHORE_GONE_HOSTS";
@@ -56,7 +57,7 @@ export function underRoot(root: string | undefined, path: string): string {
 
 /** Refuses what is not a plain absolute path on a host. */
 export function hostPathProblems(field: string, path: string | undefined): Problem[] {
-  if (path === undefined || isUnknown(path)) return [];
+  if (!isKnown(path)) return [];
   const problem = (why: string): Problem[] => [{ path: field, message: `${JSON.stringify(path)} ${why}` }];
   if (!path.startsWith("/")) return problem('is not an absolute path. Start it with "/".');
   if (path.split("/").includes("..")) return problem('has "..". Write the path that it leads to.');
@@ -65,21 +66,17 @@ export function hostPathProblems(field: string, path: string | undefined): Probl
 
 /** Refuses `what` on a host that has no shell to do it in. */
 export function shellProblems(field: string, { address }: Connection, what: string): Problem[] {
-  if (transportOf(address) !== "tcp") return [];
-  return [
-    { path: field, message: `${what} needs a shell, and ${address} is only an engine. Reach the host by ssh://.` },
-  ];
+  const message = `${what} needs a shell, and ${address} is only an engine. Reach the host by ssh://.`;
+  return problemIf(transportOf(address) === "tcp", field, message);
 }
 
 function pemProblems(field: string, text: string | undefined, kind: "CERTIFICATE" | "PRIVATE KEY"): Problem[] {
-  if (text === undefined || isUnknown(text)) return [];
+  if (!isKnown(text)) return [];
   if (/ENCRYPTED( PRIVATE KEY-----|\r?\n)/.test(text)) {
     return [{ path: field, message: "has a passphrase. Give the key without one, as a secret." }];
   }
-  if (text.includes(`${kind}-----`)) return [];
-  return [
-    { path: field, message: `is not the text of a ${kind.toLowerCase()}. Give the file's content, not its path.` },
-  ];
+  const message = `is not the text of a ${kind.toLowerCase()}. Give the file's content, not its path.`;
+  return problemIf(!text.includes(`${kind}-----`), field, message);
 }
 
 function addressProblems({ address, ssh, tls, sudo }: Connection): Problem[] {
@@ -91,30 +88,28 @@ function addressProblems({ address, ssh, tls, sudo }: Connection): Problem[] {
       : `${JSON.stringify(address)} is not an address`;
     return [{ path: "address", message: `${why}. ${FORMATS}` }];
   }
-  const unused = [
-    ssh !== undefined && transport !== "ssh" && "ssh",
-    tls !== undefined && transport !== "tcp" && "tls",
-    sudo === true && transport === "tcp" && "sudo",
+  const unused = `has no effect on a ${transport}:// address. Remove it, or change the address.`;
+  return [
+    ...problemIf(ssh !== undefined && transport !== "ssh", "ssh", unused),
+    ...problemIf(tls !== undefined && transport !== "tcp", "tls", unused),
+    ...problemIf(sudo === true && transport === "tcp", "sudo", unused),
   ];
-  return unused.flatMap((path) =>
-    path ? { path, message: `has no effect on a ${transport}:// address. Remove it, or change the address.` } : [],
-  );
 }
 
 /** The faults of a connection, with paths under `base`. */
 export function connectionProblems(connection: Connection, base = "host."): Problem[] {
   const { ssh, tls, root } = connection;
   const knownHosts = ssh?.knownHosts;
-  const listsNoKey = knownHosts !== undefined && !isUnknown(knownHosts) && !/\S+\s+\S+\s+AAAA/.test(knownHosts);
-  const noKey = {
-    path: "ssh.knownHosts",
-    message: 'lists no key. Give lines such as "host ssh-ed25519 AAAA…", not a path.',
-  };
+  const listsNoKey = isKnown(knownHosts) && !/\S+\s+\S+\s+AAAA/.test(knownHosts);
   return [
     ...addressProblems(connection),
     ...hostPathProblems("root", root),
     ...pemProblems("ssh.privateKey", ssh?.privateKey, "PRIVATE KEY"),
-    ...(listsNoKey ? [noKey] : []),
+    ...problemIf(
+      listsNoKey,
+      "ssh.knownHosts",
+      'lists no key. Give lines such as "host ssh-ed25519 AAAA…", not a path.',
+    ),
     ...pemProblems("tls.ca", tls?.ca, "CERTIFICATE"),
     ...pemProblems("tls.cert", tls?.cert, "CERTIFICATE"),
     ...pemProblems("tls.key", tls?.key, "PRIVATE KEY"),

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { lookUp } from "../core/lookups";
 import type { Scope } from "../core/scope";
+import { shortDigest } from "../provider/digest";
 
 const VALID = /^[a-z][a-z0-9]*([._-][a-z0-9]+)*$/;
 const LONGEST_STEM = 200;
@@ -24,13 +24,9 @@ function namesInUse(scope: Scope): Promise<string[]> {
 export function repositoryNaming(scope: Scope, role: string): { name?: Promise<string> } {
   const childName = scope.childName(role);
   if (VALID.test(childName) && childName.length <= LONGEST_STEM) return {};
-  const words =
-    childName
-      .slice(0, LONGEST_STEM)
-      .toLowerCase()
-      .match(/[a-z0-9]+/g) ?? [];
-  const owner = JSON.stringify([pulumi.getProject(), pulumi.getStack(), childName]);
-  const suffix = createHash("sha256").update(owner).digest("hex").slice(0, 7);
+  const stem = childName.slice(0, LONGEST_STEM).toLowerCase();
+  const words = stem.match(/[a-z0-9]+/g) ?? [];
+  const suffix = shortDigest(7, pulumi.getProject(), pulumi.getStack(), childName);
   const first = [...(/^[a-z]/.test(words[0] ?? "") ? [] : ["image"]), ...words, suffix].join("-");
   const free = (inUse: string[]): string => {
     let name = first;

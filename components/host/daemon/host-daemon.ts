@@ -155,11 +155,7 @@ export class HostDaemon extends Component implements Covered {
     }
     const { tar, tag } = image;
     const source = typeof tar === "string" ? { path: tar, tag } : { candidates: tar.map((path) => ({ path, tag })) };
-    return this.scope.create(
-      ImageTar,
-      "image",
-      { host, ...source, onHost: archiveOnHost },
-      { override: transform.imageTar },
-    );
+    const args = { host, ...source, onHost: archiveOnHost };
+    return this.scope.create(ImageTar, "image", args, { override: transform.imageTar });
   }
 }

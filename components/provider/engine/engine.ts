@@ -7,6 +7,7 @@ import type Docker from "dockerode";
 import { collect } from "../archive/cursor";
 import { normalPlatform } from "../archive/platform";
 import type { Chunks } from "../archive/types";
+import { jsonIn } from "../json";
 import { messageOf } from "../report";
 import { ConnectionError, EngineError, engineFailure } from "./errors";
 import { Semaphore } from "./semaphore";
@@ -68,12 +69,8 @@ export function negotiate({ ApiVersion, MinAPIVersion }: { ApiVersion?: string; 
 
 /** A reply's JSON, or its text if it is not JSON. */
 async function readJson(reply: Readable) {
-  const text = (await collect(reply)).toString();
-  try {
-    return JSON.parse(text) ?? text;
-  } catch {
-    return text;
-  }
+  const bytes = await collect(reply);
+  return jsonIn(bytes) ?? bytes.toString();
 }
 
 /** Joins the frames in which the engine interleaves stdout and stderr. Each header ends with its frame's length. */

@@ -43,7 +43,7 @@ function clientsFor(connection: Connection): HostClients {
   return clients;
 }
 
-function engineOf(connection: Connection, ssh: Ssh | undefined): Required<HostClients>["engine"] {
+function engineOf(connection: Connection, ssh: Ssh | undefined): { client: Engine; ready: Readiness } {
   const agent = new EngineAgent(() => dial(addressOf(connection), connection.tls, ssh));
   const client = new Engine(connection.address, agent);
   const handshake = (): Promise<void> =>

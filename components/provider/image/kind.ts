@@ -76,16 +76,9 @@ async function loadFirst(engine: Engine, inputs: ImageInputs, own: OwnClaim, onl
       for (const fault of faults) inform(fault);
       if (inputs.candidates) inform(`${source.tag} on ${engine.label} comes from ${JSON.stringify(candidate.path)}.`);
       const loaded = { reference: source.tag, configDigest: image.id, imageId, loadedFrom: candidate.path };
+      const claim = { owner, nonce: own.nonce, tagWasThere: found };
       const others = refused.filter((other) => other !== identity);
-      return {
-        host,
-        owner,
-        ...loaded,
-        enginePlatform: engine.facts.platform,
-        nonce: own.nonce,
-        tagWasThere: found,
-        refused: others,
-      };
+      return { host, ...claim, ...loaded, enginePlatform: engine.facts.platform, refused: others };
     } catch (error) {
       if (!(error instanceof ArchiveError)) throw error;
       faults.push(error.message);

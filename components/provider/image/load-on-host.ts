@@ -62,10 +62,9 @@ export function loadOnHost(
 ): Promise<void> {
   const load = `{\n${commandsOf(payload).join("\n")}\n} | ${dockerCommand(addressOf(host))} load`;
   const size = payload.image.layers.reduce((total, layer) => total + layer.size, 0);
+  const needsUnpacking = payload.archive.compression === "gzip" && payload.layers.length > 0;
   const script = {
-    text: [PRELUDE, payload.archive.compression === "gzip" && payload.layers.length > 0 ? UNPACK_FIRST : "", load].join(
-      "\n",
-    ),
+    text: [PRELUDE, needsUnpacking ? UNPACK_FIRST : "", load].join("\n"),
     variables: { file: underRoot(host.root, path), as_root: host.sudo ? "sudo -n" : "" },
     stallSeconds: unpackingSeconds(stallSeconds, size),
   };

@@ -2,6 +2,7 @@
 import { type Archive, type ArchiveImage, type ArchiveLayer, type Chunks, decompress, observed } from "../archive";
 import { BLOCK, fileHeader, padded } from "../archive/tar-headers";
 import { digestOf } from "../digest";
+import { jsonBytes } from "../json";
 
 const MANIFEST = "application/vnd.docker.distribution.manifest.v2+json";
 const CONFIG = "application/vnd.docker.container.image.v1+json";
@@ -22,12 +23,10 @@ const fileOf = ({ diffId }: ArchiveLayer): string => `${diffId.split(":")[1]?.sl
 export const layerHeader = (layer: ArchiveLayer, size: number): Buffer => fileHeader(fileOf(layer), size);
 export const paddingOf = (size: number): Buffer => Buffer.alloc(padded(size) - size);
 
-const json = (value: object): Buffer => Buffer.from(JSON.stringify(value));
-
 /** The documents of a `docker save` archive that holds `image` as `name`. */
 function savedFiles(image: ArchiveImage, name: string): Record<string, Buffer> {
   const manifest = [{ Config: "config.json", RepoTags: [name], Layers: image.layers.map(fileOf) }];
-  return { "config.json": image.config, "manifest.json": json(manifest) };
+  return { "config.json": image.config, "manifest.json": jsonBytes(manifest) };
 }
 
 /** Whether a manifest can name each layer as the engine would store it. zstd layers are sent unpacked. */
@@ -43,7 +42,12 @@ function layerDescriptor({ compression, digest, size }: ArchiveLayer): object {
 function layoutFiles(image: ArchiveImage, name: string): Record<string, Buffer> {
   const config = { mediaType: CONFIG, digest: image.id, size: image.config.length };
   // Written as the store writes it for a whole archive, so that the image has one id either way.
-  const manifest = json({ schemaVersion: 2, mediaType: MANIFEST, config, layers: image.layers.map(layerDescriptor) });
+  const manifest = jsonBytes({
+    schemaVersion: 2,
+    mediaType: MANIFEST,
+    config,
+    layers: image.layers.map(layerDescriptor),
+  });
   const entry = {
     mediaType: MANIFEST,
     digest: digestOf(manifest),
@@ -53,8 +57,8 @@ function layoutFiles(image: ArchiveImage, name: string): Record<string, Buffer> 
   return {
     "config.json": image.config,
     "image.json": manifest,
-    "oci-layout": json({ imageLayoutVersion: "1.0.0" }),
-    "index.json": json({ schemaVersion: 2, manifests: [entry] }),
+    "oci-layout": jsonBytes({ imageLayoutVersion: "1.0.0" }),
+    "index.json": jsonBytes({ schemaVersion: 2, manifests: [entry] }),
   };
 }
 

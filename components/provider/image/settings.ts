@@ -1,10 +1,10 @@
 // What an ImageTar asks for. Programs load this too.
 import { type Problem, pathTo } from "../../base/problem";
-import { isUnknown } from "../../base/unknown";
 import { PLATFORM } from "../archive/platform";
 import { shortReference } from "../archive/reference";
 import { hostPathProblems, shellProblems } from "../connection";
 import type { OnHost } from "../on-host";
+import { formatProblems, isKnown, problemIf } from "../problems";
 
 /** An archive to try. */
 export interface Candidate {
@@ -29,22 +29,18 @@ export function candidatesOf({ path, tag, candidates }: ImageSettings): Candidat
 }
 
 function tagProblems(field: string, tag: string | undefined): Problem[] {
-  if (tag === undefined || isUnknown(tag) || shortReference(tag) !== undefined) return [];
-  return [
-    {
-      path: field,
-      message: `${JSON.stringify(tag)} is not an image's name. Write one such as "app:1.4", with no digest.`,
-    },
-  ];
+  if (!isKnown(tag) || shortReference(tag) !== undefined) return [];
+  const message = `${JSON.stringify(tag)} is not an image's name. Write one such as "app:1.4", with no digest.`;
+  return [{ path: field, message }];
 }
 
 /** The faults among an image's settings. Any value may be unknown. */
 export function imageProblems({ host, path, tag, candidates, onHost, platform }: ImageSettings): Problem[] {
-  const pathProblems = (field: string, value: string | undefined): Problem[] => {
-    if (onHost) return hostPathProblems(field, value);
-    return value === "" ? [{ path: field, message: "is empty. Give the archive's path." }] : [];
-  };
-  const problems = [
+  const pathProblems = (field: string, value: string | undefined): Problem[] =>
+    onHost ? hostPathProblems(field, value) : problemIf(value === "", field, "is empty. Give the archive's path.");
+  const hasOneSource = (path === undefined) !== (candidates === undefined);
+  const isTagUnused = tag !== undefined && candidates?.every((candidate) => candidate.tag !== undefined);
+  return [
     ...(onHost ? shellProblems("onHost", host, "an archive on the host") : []),
     ...pathProblems("path", path),
     ...tagProblems("tag", tag),
@@ -52,18 +48,8 @@ export function imageProblems({ host, path, tag, candidates, onHost, platform }:
       ...pathProblems(pathTo("candidates", index, "path"), candidate.path),
       ...tagProblems(pathTo("candidates", index, "tag"), candidate.tag),
     ]),
+    ...problemIf(!hasOneSource, "path", "or candidates is required, and only one of the two."),
+    ...problemIf(isTagUnused, "tag", "has no effect, as every candidate has its own. Remove it."),
+    ...formatProblems("platform", platform, PLATFORM, 'is not valid. Write one such as "linux/arm64".'),
   ];
-  if ((path === undefined) === (candidates === undefined)) {
-    problems.push({ path: "path", message: "or candidates is required, and only one of the two." });
-  }
-  if (tag !== undefined && candidates?.every((candidate) => candidate.tag !== undefined)) {
-    problems.push({ path: "tag", message: "has no effect, as every candidate has its own. Remove it." });
-  }
-  if (platform !== undefined && !isUnknown(platform) && !PLATFORM.test(platform)) {
-    problems.push({
-      path: "platform",
-      message: `${JSON.stringify(platform)} is not valid. Write one such as "linux/arm64".`,
-    });
-  }
-  return problems;
 }

@@ -1,6 +1,5 @@
 import { X509Certificate } from "node:crypto";
 import { type Problem, pathTo } from "../../base/problem";
-import { isUnknown } from "../../base/unknown";
 import {
   type Archive,
   ArchiveError,
@@ -13,6 +12,7 @@ import {
 import { PLATFORM } from "../archive/platform";
 import { TAG } from "../archive/reference";
 import type { AwsIdentity } from "../aws-identity";
+import { formatProblems, isKnown, problemIf } from "../problems";
 import type { Login } from "./auth";
 import { ecrRegionOf, repositoryFault } from "./repository";
 
@@ -44,43 +44,35 @@ function isCertificate(pem: string): boolean {
   }
 }
 
+/** The problem that `fault` finds in a value, once that is known. */
+function check(path: string, value: string | undefined, fault: (value: string) => string | false | undefined) {
+  const message = isKnown(value) && fault(value);
+  return message ? [{ path, message }] : [];
+}
+
 /** The faults that show without the archive or the registry. */
 export function inputProblems(inputs: Inputs): Problem[] {
-  const problems: Problem[] = [];
-  const check = (
-    path: string,
-    value: string | undefined,
-    fault: (value: string) => string | false | undefined,
-  ): void => {
-    const message = value !== undefined && !isUnknown(value) && fault(value);
-    if (message) problems.push({ path, message });
-  };
-  const { repository, credentials, ecrRegion } = inputs;
-  check("repository", repository, repositoryFault);
-  for (const [index, tag] of (inputs.repositoryTags ?? []).entries()) {
-    const fix = 'Use up to 128 letters, digits, "_", "." and "-", with no "." or "-" first.';
-    check(pathTo("repositoryTags", index), tag, () => !TAG.test(tag) && `${JSON.stringify(tag)} is not a tag. ${fix}`);
-  }
-  check("platform", inputs.platform, (platform) =>
-    PLATFORM.test(platform) ? undefined : `"${platform}" is not a platform. Write it as "linux/arm64".`,
-  );
-  check("credentials.username", credentials?.username, (name) => name.includes(":") && 'has a ":". Remove it.');
-  check("credentials.password", credentials?.password, (password) => password === "" && "is empty. Give the password.");
-  check(
-    "caCertificate",
-    inputs.caCertificate,
-    (pem) => !isCertificate(pem) && "is not PEM. Give the certificate's text.",
-  );
-  if (credentials !== undefined && ecrRegion !== undefined) {
-    problems.push({ path: "ecrRegion", message: "has no effect beside credentials. Remove one of the two." });
-  }
-  if (inputs.plainHttp && inputs.caCertificate !== undefined) {
-    problems.push({ path: "caCertificate", message: "has no effect with plainHttp. Remove one of the two." });
-  }
-  if (inputs.plainHttp && ecrRegionOf(repository) !== undefined) {
-    problems.push({ path: "plainHttp", message: "would send an ECR token in the clear, and ECR has TLS. Remove it." });
-  }
-  return problems;
+  const { repository, repositoryTags = [], platform, credentials, ecrRegion, plainHttp, caCertificate } = inputs;
+  const noTag = 'is not a tag. Use up to 128 letters, digits, "_", "." and "-", with no "." or "-" first.';
+  const noPlatform = 'is not a platform. Write it as "linux/arm64".';
+  const isRegionUnused = credentials !== undefined && ecrRegion !== undefined;
+  const isCertificateUnused = plainHttp && caCertificate !== undefined;
+  const exposesToken = plainHttp && ecrRegionOf(repository) !== undefined;
+  return [
+    ...check("repository", repository, repositoryFault),
+    ...repositoryTags.flatMap((tag, index) => formatProblems(pathTo("repositoryTags", index), tag, TAG, noTag)),
+    ...formatProblems("platform", platform, PLATFORM, noPlatform),
+    ...check("credentials.username", credentials?.username, (name) => name.includes(":") && 'has a ":". Remove it.'),
+    ...problemIf(credentials?.password === "", "credentials.password", "is empty. Give the password."),
+    ...check(
+      "caCertificate",
+      caCertificate,
+      (pem) => !isCertificate(pem) && "is not PEM. Give the certificate's text.",
+    ),
+    ...problemIf(isRegionUnused, "ecrRegion", "has no effect beside credentials. Remove one of the two."),
+    ...problemIf(isCertificateUnused, "caCertificate", "has no effect with plainHttp. Remove one of the two."),
+    ...problemIf(exposesToken, "plainHttp", "would send an ECR token in the clear, and ECR has TLS. Remove it."),
+  ];
 }
 
 /** The image of an archive that the inputs ask for. */

@@ -14,8 +14,9 @@ import {
   unusable,
 } from "../archive";
 import { digestOf } from "../digest";
+import { jsonBytes, jsonIn } from "../json";
 import { progressOf } from "../report";
-import { type Content, OCI_MANIFEST, type RegistryClient } from "./client";
+import { OCI_MANIFEST, type RegistryClient } from "./client";
 import { bodyOf } from "./http";
 import { type Descriptor, GZIP_LAYER, packLayer } from "./layer";
 
@@ -37,22 +38,15 @@ export interface Push {
   baseManifests: readonly string[];
 }
 
-function parsed<T>(shape: z.ZodType<T>, document: Content | undefined): T | undefined {
-  try {
-    return shape.parse(JSON.parse(String(document?.bytes)));
-  } catch {
-    return undefined;
-  }
-}
-
 /** The layers of `baseManifests` by their uncompressed digest, so that a known layer need not be compressed again. */
 async function layersOf(client: RegistryClient, baseManifests: readonly string[]): Promise<Map<string, Descriptor>> {
   const known = new Map<string, Descriptor>();
   for (const reference of [...baseManifests].reverse()) {
-    const manifest = parsed(manifestShape, await client.manifest(reference));
-    const config = manifest && parsed(configShape, await client.blob(manifest.config.digest));
+    const manifest = manifestShape.safeParse(jsonIn((await client.manifest(reference))?.bytes)).data;
+    if (manifest === undefined) continue;
+    const config = configShape.safeParse(jsonIn((await client.blob(manifest.config.digest))?.bytes)).data;
     for (const [index, diffId] of config?.rootfs.diff_ids.entries() ?? []) {
-      const layer = manifest?.layers[index];
+      const layer = manifest.layers[index];
       if (layer) known.set(diffId, { mediaType: GZIP_LAYER, digest: layer.digest, size: layer.size });
     }
   }
@@ -110,14 +104,8 @@ export async function pushImage(client: RegistryClient, push: Push): Promise<str
   const { id, config } = push.image;
   const layers = await pushLayers(client, push);
   if (!(await client.hasBlob(id))) await client.putBlob(id, bodyOf(config));
-  const bytes = Buffer.from(
-    JSON.stringify({
-      schemaVersion: 2,
-      mediaType: OCI_MANIFEST,
-      config: { mediaType: OCI_CONFIG, digest: id, size: config.length },
-      layers,
-    }),
-  );
+  const configBlob = { mediaType: OCI_CONFIG, digest: id, size: config.length };
+  const bytes = jsonBytes({ schemaVersion: 2, mediaType: OCI_MANIFEST, config: configBlob, layers });
   const manifest = { digest: digestOf(bytes), bytes };
   for (const tag of push.tags) await client.putManifest(tag, manifest);
   return manifest.digest;

@@ -1,3 +1,4 @@
+import { jsonIn } from "../json";
 import { basicAuthorization, type Login, parseChallenge, tokenUrl } from "./auth";
 import { type HttpOptions, type Reply, type Request, send, TransientError } from "./http";
 import { isLoopback, type Repository } from "./repository";
@@ -16,14 +17,6 @@ const MOST_REDIRECTS = 5;
 const LONGEST_WAIT = 60_000;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
-function jsonOf(reply: Reply): Record<string, unknown> {
-  try {
-    return JSON.parse(reply.body.toString()) ?? {};
-  } catch {
-    return {};
-  }
-}
-
 /** The milliseconds that `Retry-After` asks for, in seconds or as a date, up to a limit. */
 function waitOf({ headers: { "retry-after": after = "" } }: Reply): number {
   const wait = /^\d+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
@@ -32,7 +25,7 @@ function waitOf({ headers: { "retry-after": after = "" } }: Reply): number {
 
 /** The error for a reply that was not the expected one, in the registry's own words. */
 export function refusalOf(reply: Reply, action: string): Error {
-  const { errors } = jsonOf(reply);
+  const { errors } = jsonIn(reply.body) ?? {};
   const reasons = (Array.isArray(errors) ? errors : []).map((error) => `${error?.code}: ${error?.message}`);
   const hint =
     reply.status === 401 || reply.status === 403
@@ -74,9 +67,8 @@ export class Session {
   async request(request: Request): Promise<Reply> {
     let { url } = request;
     for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-      const reply = await (url.origin === this.origin
-        ? this.signed({ ...request, url })
-        : this.plain({ ...request, url }));
+      const next = { ...request, url };
+      const reply = await (url.origin === this.origin ? this.signed(next) : this.plain(next));
       if (!REDIRECTS.has(reply.status) || reply.headers.location === undefined) return reply;
       url = new URL(reply.headers.location, url);
     }
@@ -104,21 +96,18 @@ export class Session {
 
   private async answer(header: string | undefined): Promise<string> {
     const { repository, actions } = this.options;
-    const challenge = parseChallenge(header);
+    const { scheme, parameters } = parseChallenge(header);
     const login = await this.options.login?.();
-    if (challenge.scheme !== "bearer") {
+    if (scheme !== "bearer") {
       if (login === undefined)
         throw new Error(`${repository.host} asks for a user name and password. Give credentials.`);
       return basicAuthorization(login);
     }
-    const url = tokenUrl(challenge, `repository:${repository.name}:${actions}`);
-    const reply = await this.plain({
-      method: "GET",
-      url,
-      headers: login && { authorization: basicAuthorization(login) },
-    });
+    const url = tokenUrl(parameters, `repository:${repository.name}:${actions}`);
+    const headers = login && { authorization: basicAuthorization(login) };
+    const reply = await this.plain({ method: "GET", url, headers });
     if (reply.status !== 200) throw refusalOf(reply, `get a token from ${url.origin}`);
-    const { token, access_token: accessToken } = jsonOf(reply);
+    const { token, access_token: accessToken } = jsonIn(reply.body) ?? {};
     const bearer = token || accessToken;
     if (typeof bearer !== "string") throw new Error(`the token service at ${url.origin} answered without a token.`);
     return `Bearer ${bearer}`;

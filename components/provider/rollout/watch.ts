@@ -30,12 +30,8 @@ async function lastExit(engine: Engine, { Id, State }: Container): Promise<strin
     JSON.parse(line),
   );
   const code = events.findLast(({ Action }) => Action === "die")?.Actor.Attributes.exitCode;
-  return code === undefined
-    ? "exited"
-    : exitOf(
-        code,
-        events.slice(-2).some(({ Action }) => Action === "oom"),
-      );
+  const isOutOfMemory = events.slice(-2).some(({ Action }) => Action === "oom");
+  return code === undefined ? "exited" : exitOf(code, isOutOfMemory);
 }
 
 /** Why the container does not meet `expected`, or `undefined` once it has. */

@@ -4,6 +4,7 @@ import { isUnknown } from "../../base/unknown";
 import { hostPathProblems, underRoot } from "../connection";
 import { shortDigest } from "../digest";
 import type { OnHost } from "../on-host";
+import { formatProblems, problemIf } from "../problems";
 import { type Efs, efsDriver, efsProblems } from "./efs";
 
 /** Marks a task volume as made by one resource. */
@@ -84,11 +85,11 @@ export function isTaskVolumeName(name: string): boolean {
 
 function nameProblems(inputs: VolumeInputs): Problem[] {
   const { name, scope, task } = inputs;
-  const problems = Object.entries({ name, "task.family": task?.family }).flatMap(([path, value]) => {
-    if (value === undefined || isUnknown(value) || NAME.test(value)) return [];
-    const fix = 'Use letters, digits, "_", "." and "-", from a letter or digit on.';
-    return { path, message: `${JSON.stringify(value)} is not a name that Docker takes. ${fix}` };
-  });
+  const advice = 'is not a name that Docker takes. Use letters, digits, "_", "." and "-", from a letter or digit on.';
+  const problems = [
+    ...formatProblems("name", name, NAME, advice),
+    ...formatProblems("task.family", task?.family, NAME, advice),
+  ];
   if (isUnknown(name) || isUnknown(task?.family) || isUnknown(task?.revision)) return problems;
   const length = scope === "shared" ? name.length : taskNamePrefix(inputs).length + SUFFIX_LENGTH;
   if (problems.length > 0 || (length >= 2 && length <= LONGEST_NAME)) return problems;
@@ -118,16 +119,15 @@ function ineffectiveSettings({ scope, autoprovision, efs, ebs }: VolumeInputs): 
 }
 
 function ebsProblems({ volumeId, sourceVolumeHostPath: path }: NonNullable<VolumeInputs["ebs"]>): Problem[] {
-  const problems = isUnknown(path) ? [] : hostPathProblems("ebs.sourceVolumeHostPath", path.replace(/^\/?/, "/"));
-  if (/^[/.]*$/.test(path) && problems.length === 0) {
-    problems.push({
-      path: "ebs.sourceVolumeHostPath",
-      message: `is empty. Give the volume's folder in ${EBS_MOUNTS}.`,
-    });
-  }
-  if (isUnknown(volumeId) || /^vol-[0-9a-f]+$/.test(volumeId)) return problems;
-  const message = `${JSON.stringify(volumeId)} is not valid. Give one such as vol-0123456789abcdef0.`;
-  return [...problems, { path: "ebs.volumeId", message }];
+  const field = "ebs.sourceVolumeHostPath";
+  const problems = isUnknown(path) ? [] : hostPathProblems(field, path.replace(/^\/?/, "/"));
+  const isEmpty = /^[/.]*$/.test(path) && problems.length === 0;
+  const noId = "is not valid. Give one such as vol-0123456789abcdef0.";
+  return [
+    ...problems,
+    ...problemIf(isEmpty, field, `is empty. Give the volume's folder in ${EBS_MOUNTS}.`),
+    ...formatProblems("ebs.volumeId", volumeId, /^vol-[0-9a-f]+$/, noId),
+  ];
 }
 
 /** The faults among a volume's settings. Any value may be unknown. */
