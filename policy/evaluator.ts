@@ -151,7 +151,7 @@ export class Evaluator {
     const owner = this.owners.register(resource, facts);
     const seen = {
       ...resource,
-      props: withFacts(props, listedFacts(owner, resource)?.props),
+      props: facts ? { facts } : withFacts(props, listedFacts(owner, resource)?.props),
       providerProps: plainProps(resource.providerProps),
       owner,
       facts,

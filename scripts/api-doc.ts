@@ -67,7 +67,9 @@ function declarationOf({ name, node }: Exported, names: ReadonlySet<string>): st
 function entries(exported: readonly Exported[], names: ReadonlySet<string>): string[] {
   const rank = ({ node }: Exported): number =>
     ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node) ? 1 : 0;
-  return [...exported]
+  // `export type *` also names the zod shapes beside the types. The built declarations leave those out.
+  return exported
+    .filter(({ name }) => !/^[a-z]\w*Shape$|_FIELDS$/.test(name))
     .sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name, "en"))
     .flatMap((entry) => {
       const rows = membersOf(entry.node).map(memberRow);
