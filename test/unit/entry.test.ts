@@ -29,11 +29,11 @@ describe("the package's entry", () => {
     assert.deepEqual(run("commonjs", program), [path.join(ROOT, "dist/components/index.js")]);
   });
 
-  it("loads neither EKS nor Docker hosts for ECS", () => {
+  it("loads no other component for an ECS cluster and service", () => {
     const loaded = run("commonjs", `const { EcsCluster, EcsService } = require("pulumi-longshore"); ${PRINT_LOADED}`);
     assert.ok(loaded.some((file) => file.includes("dist/components/ecs/")));
     assert.deepEqual(
-      loaded.filter((file) => /dist\/components\/(eks|kubernetes|host\/daemon)\//.test(file)),
+      loaded.filter((file) => /dist\/components\/(eks|kubernetes|host\/daemon|ecs\/schedule)\//.test(file)),
       [],
     );
   });
