@@ -22,3 +22,8 @@ export function list<Item>(items: pulumi.Input<readonly Item[]>): pulumi.Input<I
 export function compact<T extends object>(value: T): T {
   return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== undefined)) as T;
 }
+
+/** `value`, unless it is an empty list or map. */
+export function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
+  return Object.keys(value ?? {}).length > 0 ? value : undefined;
+}

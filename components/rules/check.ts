@@ -3,6 +3,7 @@ import { run } from "../base/rule";
 import { UNKNOWN } from "../base/unknown";
 import { FARGATE_PROFILE } from "./api/fargate-profile";
 import { SERVICE } from "./api/service";
+import type { ApiShape } from "./api/shapes";
 import { TASK_DEFINITION } from "./api/task-definition";
 import { PROFILE_RULES } from "./fargate-profile";
 import { parseRequest } from "./parse";
@@ -38,4 +39,10 @@ export function checkFargateProfile(request: unknown): Finding[] {
   const malformed: Finding[] = [];
   const profile = parseRequest(FARGATE_PROFILE, request, "", malformed);
   return malformed.concat(run(PROFILE_RULES, profile));
+}
+
+/** A request with only these fields known, for checking a part of one. */
+export function partOf(request: ApiShape, known: object): object {
+  const names = request.kind === "object" ? [...request.fields.keys()] : [];
+  return { ...Object.fromEntries(names.map((name) => [name, UNKNOWN])), ...known };
 }

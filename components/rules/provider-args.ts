@@ -136,14 +136,16 @@ interface Position {
   request: string;
 }
 
-/** The request for some arguments, and the way back from it. An unknown value stays unknown, and hides nothing else. */
+/** The request for some arguments, and the way back from it. Unknown values stay in their places. */
 export class SentRequest {
   readonly request: Args;
   private readonly argumentPaths = new Map<string, string>();
 
+  /** `isStrict` tells the arguments whose value is to be checked as it is, though the provider would drop or convert it. */
   constructor(
     private readonly mapping: Mapping,
     args: unknown,
+    private readonly isStrict: (argument: string) => boolean = () => false,
   ) {
     const root = { field: "", argument: "", request: "" };
     this.request = this.object(mapping.effective(isPlainObject(args) ? args : {}), mapping.request, root);
@@ -161,8 +163,9 @@ export class SentRequest {
   private value(value: unknown, shape: ApiShape, at: Position): unknown {
     if (at.argument !== at.request) this.argumentPaths.set(at.request, at.argument);
     if (isUnknown(value)) return value;
-    if (value === null || value === "" || (value === 0 && ZERO_IS_UNSET.test(at.field))) return undefined;
     if (at.field === "containerDefinitions") return containersOf(value);
+    if ((typeof value === "string" || typeof value === "number") && this.isStrict(at.argument)) return value;
+    if (value === null || value === "" || (value === 0 && ZERO_IS_UNSET.test(at.field))) return undefined;
     if (shape.kind === "list") return this.list(value, shape.item, at);
     if (shape.kind === "map" && isPlainObject(value)) return Object.fromEntries(entriesOf(value, at));
     if (shape.kind !== "object") return scalarOf(value, shape);

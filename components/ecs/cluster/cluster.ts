@@ -133,9 +133,8 @@ export class EcsCluster extends Component implements Covered {
   private runOnHosts(description: ClusterDescription, args: EcsClusterArgs): Record<string, ManagedDaemon> {
     if (this.targets.length === 0) return {};
     const { scope } = this;
-    const cluster = { [DESCRIPTION]: { ...description, daemons: [] } } as unknown as EcsClusterRef;
     const shared = {
-      cluster,
+      cluster: this,
       logRetentionDays: args.daemonLogRetentionDays,
       deployment: args.daemonDeployment,
       tags: scope.tags,
@@ -148,6 +147,7 @@ export class EcsCluster extends Component implements Covered {
           scope.childName(daemon.name),
           { ...shared, daemon, transform: overrides.get(daemon.name) },
           scope.options(),
+          { ...description, daemons: [] },
         ),
       ]),
     );

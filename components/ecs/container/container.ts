@@ -2,10 +2,14 @@ import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
 import { fields, input, text, textMap, word } from "../../base/shape";
+import { isDeferred, isPlainObject, UNKNOWN } from "../../base/unknown";
+import { derive } from "../../core/derive";
 import { keyArnShape } from "../../core/iam";
 import type { TarImage } from "../../daemon/settings";
+import { isTarImage } from "../../registry/image";
 import { CONTAINER } from "../../rules/api/task-definition";
 import { argumentFields, type EcsInputs, flag, listOf } from "../shapes";
+import { sortedEntries } from "../values";
 
 /** A secret that is encrypted with a key of your own. */
 export interface EcsSecretSource {
@@ -166,3 +170,47 @@ type Undocumented = Record<Exclude<keyof ecs.ContainerDefinition, keyof EcsConta
 
 /** The shape of a container. */
 export const containerShape = fields<EcsContainer & Undocumented>(CONTAINER_FIELDS);
+
+const isList: (value: unknown) => value is readonly unknown[] = Array.isArray;
+
+function sourcesOf(secrets: EcsSecrets = []): readonly (EcsSecretSource & { name: Input<string> })[] {
+  if (isList(secrets)) return secrets;
+  const isSource = (source: unknown): source is EcsSecretSource => isPlainObject(source);
+  return sortedEntries(secrets).map(([name, source]) => ({
+    name,
+    ...(isSource(source) ? source : { valueFrom: source }),
+  }));
+}
+
+function secretList(secrets: EcsSecrets): EcsInputs<ecs.Secret>[] {
+  return sourcesOf(secrets).map(({ name, valueFrom }) => ({ name, valueFrom }));
+}
+
+function variableList(environment: EcsEnvironment): readonly EcsInputs<ecs.KeyValuePair>[] {
+  return isList(environment) ? environment : sortedEntries(environment).map(([name, value]) => ({ name, value }));
+}
+
+/** The KMS keys that the containers' secrets name. */
+export function secretKeysOf(containers: readonly EcsContainer[]): Input<string>[] {
+  return containers
+    .flatMap(({ secrets, logConfiguration }) => [...sourcesOf(secrets), ...sourcesOf(logConfiguration?.secretOptions)])
+    .flatMap(({ kmsKeyArn }) => kmsKeyArn ?? []);
+}
+
+/** A container with lists for its maps, and no archive. */
+export function definitionOf(container: EcsContainer): EcsContainerDefinition {
+  const { image, environment, secrets, logConfiguration } = container;
+  return {
+    ...container,
+    image: isTarImage(image) ? UNKNOWN : image,
+    ...(environment && {
+      environment: isDeferred(environment)
+        ? derive(environment, (known) => variableList(known as EcsEnvironment))
+        : variableList(environment as EcsEnvironment),
+    }),
+    ...(secrets && { secrets: secretList(secrets) }),
+    ...(logConfiguration?.secretOptions && {
+      logConfiguration: { ...logConfiguration, secretOptions: secretList(logConfiguration.secretOptions) },
+    }),
+  } as EcsContainerDefinition;
+}

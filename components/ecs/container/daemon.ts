@@ -1,4 +1,4 @@
-// What a daemon's form is as an ECS container, on a host or beside a Fargate task.
+// A daemon's settings as an ECS container, on a host or beside a Fargate task.
 
 import type { Input } from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
@@ -6,14 +6,14 @@ import type { Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { daemonPath, gapProblem } from "../../daemon/placement";
-import { compact } from "../values";
+import { compact, unlessEmpty } from "../values";
 import type { EcsContainerDefinition } from "./container";
 import { fileFault, fileMounts, fileWriter, type MountPoint } from "./files";
 
 /** ECS places no container that states no memory, and an agent that is not counted starves the application. */
 const DEFAULT_RESERVATION = 128;
 
-/** A daemon's form on either kind of ECS target. */
+/** A daemon's settings on either kind of ECS target. */
 export type EffectiveEcsSettings = EffectiveSettings<"ecsEc2"> | EffectiveSettings<"ecsFargate">;
 
 const RUN_BY_THE_AGENT = new Map([
@@ -58,8 +58,6 @@ export function containerProblems(
       .map((path) => gap("", `two of its mounts and file directories are at ${path}. Move one.`)),
   ];
 }
-
-const unlessEmpty = <T extends object>(value: T): T | undefined => (Object.keys(value).length > 0 ? value : undefined);
 
 /** The daemon's container, then the one that writes its files, if any. Its image must be a reference by now. */
 export function daemonContainers(

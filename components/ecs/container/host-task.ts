@@ -1,4 +1,4 @@
-// A daemon's form as the task that runs on each EC2 host.
+// A daemon's settings as the task that runs on each EC2 host.
 
 import type { Problem } from "../../base/problem";
 import type { Bind } from "../../daemon/binds";
@@ -13,7 +13,7 @@ import type { MountPoint } from "./files";
 
 type Effective = EffectiveSettings<"ecsEc2">;
 
-/** The parts of a daemon's task that its form decides. */
+/** The parts of a daemon's task that its settings decide. */
 export interface HostTask {
   networkMode: "host" | "bridge";
   pidMode?: "host";
@@ -40,7 +40,7 @@ function namedBinds(daemon: Daemon, settings: Effective): (Bind & MountPoint)[] 
   });
 }
 
-/** What ECS hosts cannot express of `form`. */
+/** What ECS hosts cannot express of a daemon's settings. */
 export function hostTaskProblems(daemon: Daemon, target: Target, settings: Effective): Problem[] {
   const modes = settings.binds.flatMap(({ hostPath, containerPath, propagation, relabel, readOnly }) => {
     const mode = propagation?.endsWith("private") ? relabel : (propagation ?? relabel);
@@ -52,7 +52,7 @@ export function hostTaskProblems(daemon: Daemon, target: Target, settings: Effec
   return [...modes, ...containerProblems(daemon, target, settings, namedBinds(daemon, settings))];
 }
 
-/** The task of a form that `hostTaskProblems` has passed. */
+/** The task for settings that `hostTaskProblems` has passed. */
 export function hostTask(daemon: Daemon, settings: Effective): HostTask {
   const binds = namedBinds(daemon, settings);
   const mounts = binds.map(({ sourceVolume, containerPath, readOnly }) => ({ sourceVolume, containerPath, readOnly }));

@@ -33,8 +33,11 @@ export type SizedPool = Pick<PoolDescription, "min" | "securityGroupId">;
 /** Finds those of `names` that have hosts, or will have once they boot. */
 export type HostFinder = (names: readonly string[]) => Promise<string[]>;
 
-/** A pool of this stack has hosts if its `min` says so. A `ref` holds no sizes, so for one EC2 is asked. */
-export function hostFinder(scope: Scope, pools: Readonly<Record<string, SizedPool>>): HostFinder {
+/**
+ * A daemon service wants no tasks until a host has joined, so ECS cannot tell booting hosts from none at all. A pool of
+ * this stack has hosts if its `min` says so. A `ref` holds no sizes, so EC2 is asked for its pools' instances.
+ */
+function hostFinder(scope: Scope, pools: Readonly<Record<string, SizedPool>>): HostFinder {
   let isRefused = false;
   const hasInstances = async (groupId: string): Promise<boolean> => {
     const filters = [{ name: "instance.group-id", values: [groupId] }];
@@ -71,15 +74,18 @@ function ownClusterProblems({ label, pools, daemons }: ClusterDescription, daemo
   return daemons.some(({ name }) => name === daemon.name) ? [{ path: "daemon.name", message }] : [];
 }
 
+/** The hosts of an `EcsCluster`. */
+export function ownHosts(scope: Scope, own: ClusterDescription, daemon: Daemon): Hosts {
+  scope.report(ownClusterProblems(own, daemon));
+  const capacity = { ...own, daemons: [...own.daemons, daemon] };
+  const findHosts = hostFinder(scope, own.pools);
+  return { ...own, attribute: POOL_ATTRIBUTE, pools: Object.keys(own.pools), capacity, findHosts };
+}
+
 /** Checks the `cluster` argument of a `ManagedDaemon`, and describes its hosts. */
 export function describeHosts(scope: Scope, cluster: ManagedDaemonArgs["cluster"], daemon: Daemon): Hosts {
   const own = describeOwnCluster(scope, cluster);
-  if (own !== undefined) {
-    scope.report(ownClusterProblems(own, daemon));
-    const capacity = { ...own, daemons: [...own.daemons, daemon] };
-    const findHosts = hostFinder(scope, own.pools);
-    return { ...own, attribute: POOL_ATTRIBUTE, pools: Object.keys(own.pools), capacity, findHosts };
-  }
+  if (own !== undefined) return ownHosts(scope, own, daemon);
   scope.report(shapeProblems(existingHostsShape, cluster, "cluster"));
   const { arn, pools, poolAttribute: attribute = POOL_ATTRIBUTE } = cluster as ExistingEcsHosts;
   const overridden = pools === undefined ? Object.keys(daemon.pools ?? {}) : [];

@@ -12,12 +12,14 @@ import type { EcsContainer } from "../container/container";
 import { containerNameOf } from "../container/daemon";
 import { hostTask } from "../container/host-task";
 import { ecsNaming } from "../names";
+import type { ClusterDescription } from "../placement/description";
 import { checkDaemonFit } from "../placement/fit-rules";
 import { awaitRollout } from "../rollout/rollout";
 import type { EcsTaskTransform } from "../task/args";
+import { checkLaunch } from "../task/check";
 import { EcsTask } from "../task/task";
 import { type ManagedDaemonArgs, managedDaemonShape } from "./args";
-import { checkArchives, describeHosts, type Hosts } from "./hosts";
+import { checkArchives, describeHosts, type Hosts, ownHosts } from "./hosts";
 import { type PlannedService, planDaemon } from "./plan";
 
 /** The key of the service for all hosts whose pool has none of its own. */
@@ -58,11 +60,24 @@ export class ManagedDaemon extends Component implements Covered {
   /** The cluster's pools. */
   readonly targets: readonly Target[];
 
-  constructor(name: string, args: ManagedDaemonArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, args: ManagedDaemonArgs, opts?: pulumi.ComponentResourceOptions);
+  /** @internal For the `EcsCluster` in `args`, which is still being made and so passes its description. */
+  constructor(
+    name: string,
+    args: ManagedDaemonArgs,
+    opts: pulumi.ComponentResourceOptions,
+    cluster: ClusterDescription,
+  );
+  constructor(
+    name: string,
+    args: ManagedDaemonArgs,
+    opts?: pulumi.ComponentResourceOptions,
+    cluster?: ClusterDescription,
+  ) {
     super("longshore:ecs:ManagedDaemon", name, args, managedDaemonShape, opts);
     const { scope } = this;
     const daemon = defineDaemon(args.daemon);
-    const hosts = describeHosts(scope, args.cluster, daemon);
+    const hosts = cluster ? ownHosts(scope, cluster, daemon) : describeHosts(scope, args.cluster, daemon);
 
     const { targets, coverage, problems } = planDaemon(daemon, hosts);
     scope.report(problems);
@@ -128,30 +143,35 @@ export class ManagedDaemon extends Component implements Covered {
     planned: PlannedService,
     task: EcsTask,
     hosts: Hosts,
-    args: ManagedDaemonArgs,
+    { transform }: ManagedDaemonArgs,
   ): aws.ecs.Service {
     const { scope } = this;
     const { expression } = planned;
-    return scope.create(
-      aws.ecs.Service,
-      roleOf(planned),
-      {
-        ...ecsNaming(scope.childName(roleOf(planned))),
-        cluster: hosts.arn,
-        taskDefinition: task.arn,
-        schedulingStrategy: "DAEMON",
-        // Left out, it would be the cluster's default strategy, which ECS refuses for a daemon.
-        launchType: "EC2",
-        placementConstraints: expression === undefined ? undefined : [{ type: "memberOf", expression }],
-        deploymentMinimumHealthyPercent: 0,
-        deploymentMaximumPercent: 100,
-        deploymentCircuitBreaker: { enable: true, rollback: true },
-        availabilityZoneRebalancing: "DISABLED",
-        enableEcsManagedTags: true,
-        propagateTags: "SERVICE",
-        tags: scope.tags,
-      },
-      { override: args.transform?.service, dependsOn: hosts.dependsOn },
-    );
+    const args = {
+      ...ecsNaming(scope.childName(roleOf(planned))),
+      cluster: hosts.arn,
+      taskDefinition: task.arn,
+      schedulingStrategy: "DAEMON",
+      // Left out, it would be the cluster's default strategy, which ECS refuses for a daemon.
+      launchType: "EC2",
+      placementConstraints: expression === undefined ? undefined : [{ type: "memberOf", expression }],
+      deploymentMinimumHealthyPercent: 0,
+      deploymentMaximumPercent: 100,
+      deploymentCircuitBreaker: { enable: true, rollback: true },
+      availabilityZoneRebalancing: "DISABLED",
+      enableEcsManagedTags: true,
+      propagateTags: "SERVICE",
+      tags: scope.tags,
+    };
+    // Only its tags have an argument of their own. Any other fault is mended in the override.
+    const patchPath = "transform.service.args";
+    const pathOf = (_: string, argument: string): string =>
+      argument.startsWith("tags") ? argument : `${patchPath}.${argument}`;
+    const definition = { request: task.request, args: { transform: transform?.task } };
+    checkLaunch(scope, definition, { args, patch: transform?.service?.args, patchPath, pathOf });
+    return scope.create(aws.ecs.Service, roleOf(planned), args, {
+      override: transform?.service,
+      dependsOn: hosts.dependsOn,
+    });
   }
 }

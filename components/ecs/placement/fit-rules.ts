@@ -6,11 +6,12 @@ import type { InstanceHardware } from "../../core/pools/hardware";
 import type { Scope } from "../../core/scope";
 import type { Daemon } from "../../daemon/define";
 import { daemonPath, placeDaemon } from "../../daemon/placement";
+import { SentRequest, TASK_DEFINITION_ARGS } from "../../rules/provider-args";
 import { hostTask } from "../container/host-task";
 import { poolTarget } from "./compute";
 import type { ClusterDescription, PoolDescription } from "./description";
 import { logsBypassDaemon } from "./host-rules";
-import { needOf, type PlacedTask, sharedPort, type TaskNeed } from "./needs";
+import { needOf, sharedPort, type TaskNeed } from "./needs";
 
 // A host registers less than its nominal memory, by an amount that AWS does not publish. These are its bounds.
 const LEAST_KEPT = 0.02;
@@ -150,12 +151,13 @@ const sizesOf = ({ pools }: ClusterHosts): ClusterHosts["pools"] =>
     Object.entries(pools).map(([name, { hardware, reservedMemory }]) => [name, { hardware, reservedMemory }]),
   );
 
-/** Checks that `task` fits `pool`, or with none given some pool, before any later child is made. */
-export function checkFit(scope: Scope, cluster: ClusterHosts, pool: string | undefined, task: PlacedTask): void {
+/** Checks that a task definition fits `pool`, or with none given some pool, before any later child is made. */
+export function checkFit(scope: Scope, cluster: ClusterHosts, pool: string | undefined, taskArgs: unknown): void {
   const where = pool === undefined ? `the cluster "${cluster.label}"` : `the pool "${pool}"`;
-  scope.check({ sizes: sizesOf(cluster), task }, ({ sizes, task }) => {
+  scope.check({ sizes: sizesOf(cluster), taskArgs }, ({ sizes, taskArgs }) => {
     const pools = poolsOf({ ...cluster, pools: sizes }, pool);
     if (pools.length === 0) return [];
+    const task = new SentRequest(TASK_DEFINITION_ARGS, taskArgs).request;
     return [
       ...run(FIT_RULES, { pools, task: { need: needOf(task), where } }),
       ...run([logsBypassDaemon], { daemons: cluster.daemons, pools: pools.map(({ name }) => name), task }),

@@ -1,11 +1,10 @@
-// A tree to a request, led by the API's shape.
+// Turns a parsed file into a request. The API's shape says what each value has to be.
 
 import { type Problem, pathTo, quote } from "../../base/problem";
 import { suggestion } from "../../base/spelling";
 import { type ApiShape, expectation, type ObjectShape } from "../../rules/api/shapes";
 import { parseCpu, parseMemory } from "../../rules/fargate-sizes";
-import type { Entry, Node } from "./parse";
-import { FILL_IN, PLACEHOLDER } from "./placeholder";
+import { type Entry, FILL_IN, type Node, PLACEHOLDER } from "./parse";
 
 const BOOLEANS = new Map([
   ...["true", "yes", "on"].map((word) => [word, true] as const),

@@ -1,9 +1,9 @@
-// Text to a tree. Scalars stay as they were typed, since only the API's shape can tell the text 1.10 from a number.
+// Parses JSON or YAML into a tree. Scalars stay as they were typed, since only the API's shape can tell the text 1.10 from a number.
+import type * as Jsonc from "jsonc-parser";
 import type * as Yaml from "yaml";
 import { MOST_BYTES } from "../../base/decode";
 import { InputError } from "../../base/problem";
 import { withoutStackTraces } from "../../base/pulumi-internals";
-import { FILL_IN, PLACEHOLDER } from "./placeholder";
 
 /** A parsed value. A map keeps repeated keys, and what cannot be read keeps the reason, so both get a path later. */
 export type Node =
@@ -14,6 +14,12 @@ export type Node =
   | { kind: "unreadable"; reason: string };
 
 export type Entry = readonly [key: string, value: Node];
+
+/** What templates leave behind: `${name}`, `{{ name }}`, `<NAME>`, `$NAME` and `%NAME%`. */
+export const PLACEHOLDER = /\$\{[^{}\n]{0,200}\}|\{\{[^{}\n]{0,200}\}\}|<[\w .-]{1,200}>|\$[A-Za-z_]\w*|%\w{1,200}%/;
+
+/** The way out, for a message that has named a placeholder. */
+export const FILL_IN = "Fill it in before reading the text.";
 
 const DEEPEST = 64;
 const TOO_DEEP = `is nested deeper than ${DEEPEST} levels. Check that this is the right file.`;
@@ -33,18 +39,23 @@ const PASTED: readonly [RegExp, string][] = [
   [/[\u00A0\u200B\u202F\uFEFF]/, "a no-break or invisible space"],
   [/[\u2018\u2019\u201C\u201D]/, "curly quotes"],
 ];
-// Strings come first, so that nothing inside one is taken for a comment or a placeholder.
-const JSON_EXTRAS = new RegExp(
-  String.raw`"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\n]*'?|(//.*|/\*[^]*?(?:\*/|$))|(${PLACEHOLDER.source})`,
-  "g",
-);
+/** What people's JSON has that a scanner of JSON does not know: text in single quotes, and bare placeholders. */
+const BEYOND_JSON = new RegExp(`'[^'\\n]*'?|(${PLACEHOLDER.source})`, "y");
 
 /** Blanks comments, and quotes bare placeholders so that they are reported at their field and not as bad syntax. */
 function plainJson(text: string): string {
-  return text.replace(JSON_EXTRAS, (token, comment?: string, placeholder?: string) => {
-    if (comment !== undefined) return comment.replace(/[^\n]/g, " ");
-    return placeholder === undefined ? token : JSON.stringify(placeholder);
-  });
+  const scanner = (require("jsonc-parser") as typeof Jsonc).createScanner(text);
+  let plain = "";
+  for (let start = 0; start < text.length; start = scanner.getPosition()) {
+    BEYOND_JSON.lastIndex = start;
+    const [extra, placeholder] = BEYOND_JSON.exec(text) ?? [];
+    if (extra === undefined) scanner.scan();
+    else scanner.setPosition(start + extra.length);
+    const token = text.slice(start, scanner.getPosition());
+    if (/^\/[/*]/.test(token)) plain += token.replace(/[^\n]/g, " ");
+    else plain += placeholder === undefined ? token : JSON.stringify(placeholder);
+  }
+  return plain;
 }
 
 /** A node with what it comes to once its aliases are written out. */
@@ -57,7 +68,8 @@ interface Measured {
 const leaf = (node: Node, size = 1): Measured => ({ node, size, depth: 0 });
 const unreadable = (reason: string): Measured => leaf({ kind: "unreadable", reason });
 
-class Parse {
+/** JSON is read as YAML too, which takes the single quotes and trailing commas that people leave in it. */
+class Parser {
   private readonly yaml = require("yaml") as typeof Yaml;
   private readonly lines = new this.yaml.LineCounter();
   private readonly anchors = new Map<string, Measured>();
@@ -201,5 +213,5 @@ function merged(entries: readonly Entry[]): readonly Entry[] {
 /** Parses JSON or YAML. Throws on bad syntax, and on what is too deep or expands too far. */
 export function parse(text: string, subject: string): Node {
   // The library makes an Error of every fault, and for a damaged megabyte their stack traces cost seconds.
-  return withoutStackTraces(() => new Parse(text, subject).root());
+  return withoutStackTraces(() => new Parser(text, subject).root());
 }

@@ -1,6 +1,7 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { run } from "../../base/rule";
+import { UNKNOWN } from "../../base/unknown";
 import { Component } from "../../core/component";
 import { derive } from "../../core/derive";
 import { createRole, type GrantedRole } from "../../core/iam";
@@ -11,9 +12,11 @@ import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import type { PolicyStatement } from "../../daemon/statements";
 import type { ClusterDescription } from "../placement/description";
-import { type ClusterTaskPlan, launchOf, launchPath, launchRequest } from "../task/launch";
-import { checkPlan, planTask } from "../task/plan";
-import { createPlannedTask, type EcsTask } from "../task/task";
+import { checkTask, type Launch, recheckLaunch } from "../task/check";
+import { fieldAt, launchPath } from "../task/paths";
+import { type ClusterTaskPlan, planTask, type TaskPlan } from "../task/plan";
+import { launchArgs } from "../task/render";
+import { EcsTask } from "../task/task";
 import { type EcsScheduleArgs, ecsScheduleShape } from "./args";
 import { TIMING_RULES } from "./rules";
 
@@ -52,6 +55,22 @@ function createSchedulerRole(
   });
 }
 
+/** How the schedule runs its task. Without `task`, what is not made yet is `UNKNOWN`. */
+function ecsParameters(
+  { taskCount = 1, platformVersion }: EcsScheduleArgs,
+  plan: TaskPlan,
+  task?: EcsTask,
+): aws.types.input.scheduler.ScheduleTargetEcsParameters {
+  const launch = launchArgs(plan, task?.securityGroup?.id);
+  return {
+    ...launch,
+    taskDefinitionArn: task?.arn ?? UNKNOWN,
+    taskCount,
+    platformVersion,
+    propagateTags: "TASK_DEFINITION",
+  };
+}
+
 function scheduleArgs(
   name: string,
   args: EcsScheduleArgs,
@@ -59,15 +78,7 @@ function scheduleArgs(
   task: EcsTask,
   role: aws.iam.Role,
 ): aws.scheduler.ScheduleArgs {
-  const {
-    timeZone = "UTC",
-    enabled = true,
-    taskCount = 1,
-    retries = 3,
-    flexibleWindowMinutes,
-    deadLetterQueueArn,
-  } = args;
-  const { launchType, strategy } = launchOf(plan);
+  const { timeZone = "UTC", enabled = true, retries = 3, flexibleWindowMinutes, deadLetterQueueArn } = args;
   return {
     ...autoName(name, 64, /[^\w.-]/g),
     scheduleExpression: args.schedule,
@@ -82,17 +93,7 @@ function scheduleArgs(
       roleArn: role.arn,
       retryPolicy: { maximumRetryAttempts: retries },
       deadLetterConfig: deadLetterQueueArn === undefined ? undefined : { arn: deadLetterQueueArn },
-      ecsParameters: {
-        taskDefinitionArn: task.arn,
-        taskCount,
-        launchType,
-        capacityProviderStrategies: strategy,
-        platformVersion: args.platformVersion,
-        networkConfiguration: task.networkConfiguration,
-        enableExecuteCommand: plan.exec,
-        enableEcsManagedTags: true,
-        propagateTags: "TASK_DEFINITION",
-      },
+      ecsParameters: ecsParameters(args, plan, task),
     },
   };
 }
@@ -115,19 +116,23 @@ export class EcsSchedule extends Component implements Covered {
   constructor(name: string, args: EcsScheduleArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:ecs:EcsSchedule", name, args, ecsScheduleShape, opts);
     const { scope } = this;
-    const { schedule, timeZone, taskCount, flexibleWindowMinutes, retries, platformVersion } = args;
-    const plan = planTask(scope, args) as ClusterTaskPlan;
-    // RunTask limits capacity and networking as CreateService does.
-    checkPlan(scope, plan, {
-      request: { ...launchRequest(plan, false), platformVersion },
-      pathOf: launchPath,
+    const { schedule, timeZone, taskCount, flexibleWindowMinutes, retries } = args;
+    const plan = planTask(scope, args);
+    const launch: Launch = {
+      args: { ...ecsParameters(args, plan), taskDefinition: UNKNOWN },
+      patch: fieldAt(args.transform?.schedule, "args.target.ecsParameters"),
+      patchPath: "transform.schedule.args.target.ecsParameters",
+      pathOf: (path) => launchPath(path),
+    };
+    checkTask(scope, plan, launch, {
       settings: { schedule, timeZone, taskCount, flexibleWindowMinutes, retries },
       check: (timing) => run(TIMING_RULES, timing),
     });
 
-    this.task = createPlannedTask(scope, plan);
+    this.task = new EcsTask(name, { tags: args.tags }, scope.options(), plan);
     const { role, grants } = createSchedulerRole(scope, args, plan.cluster, this.task);
     this.schedulerRole = role;
+    recheckLaunch(scope, plan, launch);
     this.schedule = scope.create(aws.scheduler.Schedule, "", scheduleArgs(name, args, plan, this.task, role), {
       override: args.transform?.schedule,
       dependsOn: [...plan.cluster.dependsOn, ...grants],

@@ -6,7 +6,7 @@ import { suggestion } from "../../base/spelling";
 import { isUnknown } from "../../base/unknown";
 import type { VpcPlacement } from "../../network/placement";
 import type { EcsInputs } from "../shapes";
-import type { ClusterTaskPlan } from "../task/launch";
+import type { ClusterTaskPlan } from "../task/plan";
 import { sortedEntries } from "../values";
 import type { EcsServiceArgs } from "./args";
 import type { EcsLoadBalancer, EcsNewLoadBalancer, EcsTargetHealthCheck } from "./load-balancer-args";

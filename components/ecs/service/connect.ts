@@ -3,21 +3,19 @@ import * as pulumi from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
 import { shapeProblems } from "../../base/shape";
 import { isDeferred, isPlainObject, UNKNOWN } from "../../base/unknown";
-import { regionOf } from "../../core/lookups";
 import { formerNames } from "../../core/renames";
 import type { Scope } from "../../core/scope";
-import type { ClusterTaskPlan } from "../task/launch";
-import { ownGroupOptions } from "../task/logs";
+import type { ClusterTaskPlan } from "../task/plan";
 import type { EcsTask } from "../task/task";
 import { sortedEntries } from "../values";
 import { connectRefShape, type EcsConnectPort, type EcsConnectRef, type EcsServiceArgs } from "./args";
 import { mappedPorts } from "./bindings";
 
-/** One port that a service serves, in the API's words. */
+/** One port that a service serves, in the provider's words. */
 export interface ServedPort extends Pick<EcsConnectPort, "ingressPortOverride" | "timeout"> {
   portName: string;
   discoveryName: pulumi.Input<string>;
-  clientAliases: { dnsName: pulumi.Input<string>; port: pulumi.Input<number> }[];
+  clientAlias: { dnsName: pulumi.Input<string>; port: pulumi.Input<number> }[];
 }
 
 /** A service's part in Service Connect. */
@@ -42,7 +40,7 @@ function serverProblems(path: string, server: object): Problem[] {
     ];
   }
   if (!("connectRef" in server) && isPlainObject(server)) return shapeProblems(connectRefShape, server, path);
-  if ((server as { connectRef?: unknown }).connectRef) return [];
+  if ("connectRef" in server && server.connectRef) return [];
   return [
     {
       path,
@@ -88,7 +86,7 @@ export function planConnect(
     connect.services.push({
       portName,
       discoveryName: discoveryName ?? `${host}-${portName}`,
-      clientAliases: [{ dnsName, port: port ?? containerPort }],
+      clientAlias: [{ dnsName, port: port ?? containerPort }],
       ...rest,
     });
     connect.ports = { ...connect.ports, [portName]: rest.ingressPortOverride ?? containerPort };
@@ -108,24 +106,25 @@ export function planConnect(
   return connect;
 }
 
-/** The former names of the servers of this stack. They are kept off the refs, which are exported. */
-const renamed = new WeakMap<EcsConnectRef, pulumi.Output<string>[]>();
+/** Where a ref keeps its server's former names. Refs are exported, and a symbol stays out of stack outputs. */
+const FORMER_NAMES = Symbol("formerNames");
+
+type LocalRef = EcsConnectRef & { [FORMER_NAMES]?: pulumi.Output<string>[] };
 
 /** What the clients of a service take, if it serves ports from a security group of its own. */
 export function connectRefOf(scope: Scope, { services, ports }: ConnectPlan, task: EcsTask): EcsConnectRef | undefined {
   if (services.length === 0 || task.securityGroup === undefined) return undefined;
   const ref = { name: scope.name, securityGroupId: task.securityGroup.id, ports };
-  renamed.set(ref, formerNames(scope.resource));
-  return ref;
+  return Object.defineProperty(ref, FORMER_NAMES, { value: formerNames(scope.resource) });
 }
 
 /**
- * What stands for a server in the names of its clients' rules, now and before. EC2 refuses a second rule like one that it
- * has, so a rule must outlast a rename. Another stack's aliases cannot be seen, but there the group's id is plain.
+ * The word for a server in the names of its clients' rules, and the words that it had. EC2 refuses a duplicate rule, so
+ * the rules must survive a rename of the server. A server of another stack goes by its group's id, which a rename keeps.
  */
-function keysOf(server: EcsConnectRef): { key: string; formerKeys: pulumi.Input<string>[] } {
+function keysOf(server: LocalRef): { key: string; formerKeys: pulumi.Input<string>[] } {
   if (typeof server.securityGroupId === "string") return { key: server.securityGroupId, formerKeys: [server.name] };
-  return { key: server.name, formerKeys: renamed.get(server) ?? [] };
+  return { key: server.name, formerKeys: server[FORMER_NAMES] ?? [] };
 }
 
 /** Admits the task to each port of each server that it calls. */
@@ -154,26 +153,4 @@ export function admitToServers(
       });
     });
   });
-}
-
-/** The service's arguments for Service Connect. The proxy logs to the task's group. */
-export function connectArgs(
-  scope: Scope,
-  { namespace, services, servers }: ConnectPlan,
-  { logGroup }: EcsTask,
-): Partial<aws.ecs.ServiceArgs> {
-  const called = servers.flatMap(({ name, ports }) => Object.keys(ports).map((port) => `${name}:${port}`));
-  return {
-    serviceConnectConfiguration: {
-      enabled: true,
-      namespace,
-      services: services.map(({ clientAliases, ...service }) => ({ ...service, clientAlias: clientAliases })),
-      logConfiguration: logGroup && {
-        logDriver: "awslogs",
-        options: ownGroupOptions("service-connect", logGroup.name, regionOf(scope)),
-      },
-    },
-    // A running task never learns of an endpoint that was added after its deployment.
-    ...(called.length > 0 && { triggers: { connectsTo: called.sort().join(",") } }),
-  };
 }

@@ -1,79 +1,43 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import type { Input } from "@pulumi/pulumi";
 import { Component } from "../../core/component";
-import { derive } from "../../core/derive";
+import { createRole, type GrantedRole } from "../../core/iam";
+import { regionOf } from "../../core/lookups";
+import type { Scope } from "../../core/scope";
 import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
-import { fallbackName } from "../names";
+import type { PolicyStatement } from "../../daemon/statements";
 import { awaitRollout, statedRevision } from "../rollout/rollout";
-import { launchOf } from "../task/launch";
-import { createPlannedTask, type EcsTask } from "../task/task";
+import { recheckLaunch } from "../task/check";
+import { EcsTask } from "../task/task";
+import { volumesOfType } from "../task/volumes";
 import { type EcsConnectRef, type EcsServiceArgs, ecsServiceShape } from "./args";
 import { createBalancers, type EcsLoadBalancerResources, prerequisitesOf } from "./balancers";
-import { admitToServers, connectArgs, connectRefOf } from "./connect";
-import { attachEbsVolume } from "./ebs";
-import { balancerEntry, checkServicePlan, planService, type ServicePlan, ZONE_ATTRIBUTE } from "./plan";
+import { admitToServers, connectRefOf } from "./connect";
+import { checkServicePlan, planService, serviceLaunch } from "./plan";
+import { serviceArgs } from "./render";
 import { createScaling, type EcsScalingResources } from "./scaling";
 
-/** ECS turns rebalancing on for a new service, and then refuses an update to the settings that it cannot work with. */
-function zoneRebalancing({
-  args,
-  bindings,
-  deployment,
-  placementStrategy,
-}: ServicePlan): pulumi.Input<string> | undefined {
-  const settings = {
-    most: deployment.maximumPercent,
-    first: placementStrategy?.[0],
-    limits: args.placementConstraints,
-  };
-  return derive(settings, ({ most, first, limits = [] }) => {
-    const isHindered =
-      most <= 100 ||
-      (first !== undefined && first.field !== ZONE_ATTRIBUTE) ||
-      limits.some(({ expression }) => expression?.includes(ZONE_ATTRIBUTE)) ||
-      bindings.some(({ balancer }) => balancer.type === "classic");
-    return isHindered ? "DISABLED" : undefined;
-  }) as pulumi.Input<string> | undefined;
+function keyStatements(key: Input<string>): PolicyStatement[] {
+  const use = ["kms:DescribeKey", "kms:GenerateDataKeyWithoutPlaintext", "kms:ReEncryptFrom", "kms:ReEncryptTo"];
+  return [
+    { actions: use, resources: [key] },
+    { actions: ["kms:CreateGrant"], resources: [key], conditions: { Bool: { "kms:GrantIsForAWSResource": "true" } } },
+  ];
 }
 
-function serviceArgs(
-  name: string,
-  plan: ServicePlan,
-  task: EcsTask,
-  balancers: Record<string, EcsLoadBalancerResources>,
-): aws.ecs.ServiceArgs {
-  const { args, deployment } = plan;
-  const { launchType, strategy } = launchOf(plan.task, args.onDemandBase);
-  const loadBalancers = plan.bindings.map((binding) => {
-    const { loadBalancerName, ...entry } = balancerEntry(binding, balancers[binding.key]?.targetGroup?.arn);
-    return { ...entry, elbName: loadBalancerName };
+/** The role with which ECS manages the service's EBS volume, if it has one and the user brought no role. */
+function createInfrastructureRole(scope: Scope, args: EcsServiceArgs): GrantedRole | undefined {
+  const [[, volume] = []] = volumesOfType(args, "ebs");
+  if (volume === undefined || volume.roleArn !== undefined) return undefined;
+  return createRole(scope, "volumes", {
+    trust: "ecs.amazonaws.com",
+    managedPolicies: ["service-role/AmazonECSInfrastructureRolePolicyForVolumes"],
+    statements: volume.kmsKeyId === undefined ? [] : keyStatements(volume.kmsKeyId),
+    override: args.transform?.infrastructureRole,
+    policyOverride: args.transform?.infrastructurePolicy,
   });
-  return {
-    name: args.serviceName ?? fallbackName(name),
-    cluster: plan.task.cluster.arn,
-    taskDefinition: task.arn,
-    desiredCount: plan.desiredCount,
-    launchType,
-    capacityProviderStrategies: strategy,
-    // Without it the provider refuses to add, change or drop a strategy, and running tasks never get ECS Exec.
-    forceNewDeployment: true,
-    availabilityZoneRebalancing: zoneRebalancing(plan),
-    platformVersion: args.platformVersion,
-    networkConfiguration: task.networkConfiguration,
-    loadBalancers: loadBalancers.length > 0 ? loadBalancers : undefined,
-    healthCheckGracePeriodSeconds: plan.healthCheckGracePeriodSeconds,
-    deploymentMinimumHealthyPercent: deployment.minimumHealthyPercent,
-    deploymentMaximumPercent: deployment.maximumPercent,
-    deploymentCircuitBreaker: deployment.deploymentCircuitBreaker,
-    alarms: deployment.alarms,
-    placementConstraints: args.placementConstraints as aws.ecs.ServiceArgs["placementConstraints"],
-    orderedPlacementStrategies: plan.placementStrategy as aws.ecs.ServiceArgs["orderedPlacementStrategies"],
-    enableExecuteCommand: plan.task.exec,
-    enableEcsManagedTags: true,
-    propagateTags: "SERVICE",
-    tags: args.tags,
-  };
 }
 
 /** An ECS service with its task, load balancers, Service Connect and autoscaling. `up` fails if its rollout does. */
@@ -105,47 +69,50 @@ export class EcsService extends Component implements Covered {
     super("longshore:ecs:EcsService", name, args, ecsServiceShape, opts);
     const { scope } = this;
     const plan = planService(scope, args);
-    checkServicePlan(scope, plan);
+    const launch = serviceLaunch(scope, plan);
+    checkServicePlan(scope, plan, launch);
     const { bindings, connect } = plan;
     const { cluster, capacity } = plan.task;
 
-    const task = createPlannedTask(scope, plan.task, plan.hasRules);
+    const task = new EcsTask(name, { tags: args.tags }, scope.options(), plan.task);
     const ownGroupId = task.securityGroup?.id;
     const balancers = createBalancers(scope, bindings, plan.task, ownGroupId ?? capacity.pool?.securityGroupId);
-    const ebs = attachEbsVolume(scope, args);
+    const infrastructure = createInfrastructureRole(scope, args);
     this.task = task;
     this.loadBalancers = balancers;
-    this.infrastructureRole = ebs.role;
+    this.infrastructureRole = infrastructure?.role;
     this.connectRules = connect ? admitToServers(scope, args, connect, task) : [];
     this.connectRef = connect && connectRefOf(scope, connect, task);
 
+    recheckLaunch(scope, plan.task, launch);
+    const references = {
+      clusterArn: cluster.arn,
+      region: regionOf(scope),
+      taskDefinitionArn: task.arn,
+      securityGroupId: ownGroupId,
+      logGroupName: task.logGroup?.name,
+      infrastructureRoleArn: infrastructure?.role.arn,
+      balancers,
+    };
     const override = args.transform?.service;
-    const service = scope.create(
-      aws.ecs.Service,
-      "",
-      {
-        ...serviceArgs(name, plan, task, balancers),
-        ...(connect && connectArgs(scope, connect, task)),
-        volumeConfiguration: ebs.configuration,
-      },
-      {
-        override,
-        hasGivenName: args.serviceName !== undefined,
-        ignoreChanges: args.scaling && ["desiredCount"],
-        dependsOn: [
-          ...cluster.dependsOn,
-          ...Object.values(balancers).flatMap(prerequisitesOf),
-          ...ebs.grants,
-          ...this.connectRules,
-          ...(connect?.dependsOn ?? []),
-        ],
-      },
-    );
+    const service = scope.create(aws.ecs.Service, "", serviceArgs(name, plan, references), {
+      override,
+      hasGivenName: args.serviceName !== undefined,
+      ignoreChanges: args.scaling && ["desiredCount"],
+      dependsOn: [
+        ...cluster.dependsOn,
+        ...Object.values(balancers).flatMap(prerequisitesOf),
+        // ECS needs the role's permissions until it has deleted the last volume.
+        ...(infrastructure?.grants ?? []),
+        ...this.connectRules,
+        ...(connect?.dependsOn ?? []),
+      ],
+    });
     this.service = service;
     this.scaling = createScaling(scope, args, { clusterName: cluster.name, service, bindings, balancers });
 
-    const { wait = true, timeoutSeconds } = args.deployment ?? {};
-    const hasAlarms = plan.deployment.alarms !== undefined;
+    const { wait = true, timeoutSeconds, alarmNames } = args.deployment ?? {};
+    const hasAlarms = alarmNames !== undefined;
     const rollout = { service, clusterArn: cluster.arn, task, override, hasAlarms, timeoutSeconds };
     this.deployedRevision = wait ? awaitRollout(scope, rollout) : statedRevision(rollout);
 

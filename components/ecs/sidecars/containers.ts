@@ -10,7 +10,7 @@ import type { EcsFargateSettings } from "../../daemon/targets/ecs-fargate";
 import type { EcsContainerDefinition } from "../container/container";
 import { containerNameOf, daemonContainers } from "../container/daemon";
 import type { MountPoint } from "../container/files";
-import { compact } from "../values";
+import { compact, unlessEmpty } from "../values";
 
 /** A daemon that runs in a Fargate task. */
 export interface Sidecar {
@@ -29,7 +29,7 @@ export function entriesOf<T>(map: Readonly<Record<string, T | null>> | null | un
   return Object.entries(map ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)) as [string, T][];
 }
 
-/** A form's mounts as ECS takes them. */
+/** A sidecar's mounts as ECS takes them. */
 export function mountPointsOf(mounts: EcsFargateSettings["mounts"]): MountPoint[] {
   return entriesOf(mounts).map(([path, { volume, readOnly = false }]) => ({
     sourceVolume: volume,
@@ -45,7 +45,7 @@ function firelensOf({ settings: { firelens } }: Sidecar): EcsContainerDefinition
   };
   return compact({
     type: firelens?.type ?? "fluentbit",
-    options: Object.keys(options).length > 0 ? options : undefined,
+    options: unlessEmpty(options),
   });
 }
 
@@ -103,8 +103,8 @@ function routedLogs({ logConfiguration: own }: Container, { settings }: Sidecar)
   ];
   return compact({
     logDriver: own?.logDriver ?? "awsfirelens",
-    options: Object.keys(merged).length > 0 ? merged : undefined,
-    secretOptions: secretOptions.length > 0 ? secretOptions : undefined,
+    options: unlessEmpty(merged),
+    secretOptions: unlessEmpty(secretOptions),
   });
 }
 

@@ -13,7 +13,7 @@ import { entriesOf, isAt, isRouter, mountPointsOf, type Sidecar, sidecarContaine
 
 type Container = EcsContainerDefinition;
 
-/** FireLens has the router listen here, whether or not its form lists the port. */
+/** FireLens has the router listen here, whether or not its settings list the port. */
 const FORWARD_PORT = { first: 24224, last: 24224, protocol: "tcp" };
 
 const listIn = <T>(list: readonly T[] | undefined): readonly T[] => (Array.isArray(list) ? list : []);
@@ -21,7 +21,7 @@ const listIn = <T>(list: readonly T[] | undefined): readonly T[] => (Array.isArr
 /** Where FireLens puts the configuration that it writes for the router. */
 const FIRELENS_DIRECTORIES = ["/fluent-bit/etc", "/fluentd/etc"];
 
-/** What a Fargate task cannot express of one daemon's form. */
+/** What a Fargate task cannot express of one daemon's settings. */
 export function sidecarProblems(sidecar: Sidecar, target: Target): Problem[] {
   const { daemon, settings } = sidecar;
   const reserved = isRouter(sidecar) ? FIRELENS_DIRECTORIES : [];

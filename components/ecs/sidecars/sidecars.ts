@@ -1,20 +1,20 @@
 // Chooses the daemons that run in one Fargate task, and adds them to it.
-import type * as aws from "@pulumi/aws";
-import type { Input } from "@pulumi/pulumi";
+
 import { type Problem, pathTo } from "../../base/problem";
 import { run } from "../../base/rule";
 import { suggestion } from "../../base/spelling";
 import { regionOf } from "../../core/lookups";
 import { withReferences } from "../../core/references";
 import type { Scope } from "../../core/scope";
-import { type CoverageRow, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
+import { type CoverageRow, type Covered, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
 import { type Daemon, defineDaemons } from "../../daemon/define";
 import { daemonPath, gapProblem, placeDaemon } from "../../daemon/placement";
 import { sharedPrefix, withServiceGroup } from "../../daemon/presets/service-scope";
 import { publishDaemon } from "../../registry/daemon-images";
 import type { ImageTransform } from "../../registry/image";
 import type { EcsContainerDefinition } from "../container/container";
-import { agentOwnedProblems } from "../container/daemon";
+import { agentOwnedProblems, containerNameOf } from "../container/daemon";
+import { fileMounts } from "../container/files";
 import type { ClusterDescription } from "../placement/description";
 import { besideSidecar, isRouter, mountPointsOf, type Sidecar, sidecarContainers } from "./containers";
 import { type ScopedSidecar, type SidecarNeeds, sidecarNeeds } from "./log-groups";
@@ -22,40 +22,31 @@ import { clashProblems, sidecarProblems } from "./problems";
 import { sidecarSharesRole } from "./rules";
 
 /** A Fargate task before its daemons. */
-export interface SidecarRequest<PidMode> {
-  target: Target<"ecsFargate">;
+export interface SidecarRequest {
   cluster?: Pick<ClusterDescription, "name" | "daemons">;
   /** The task's own daemons, beside the cluster's. */
   daemons: readonly Daemon[];
   /** The reason for each daemon that the task does without. */
   skipDaemons?: Readonly<Record<string, string>>;
-  /** What `{{longshore.service}}` stands for. */
-  service: Input<string>;
   /** Its `operatingSystemFamily`. */
   os?: unknown;
   containers: readonly EcsContainerDefinition[];
-  /** Where the user wrote the containers. Default: `containers`. */
-  containersPath?: string;
-  /** The names of the volumes that it declares. */
-  volumes: readonly string[];
-  pidMode?: PidMode;
+  /** Where the user wrote the containers. */
+  containersPath: string;
   transform?: ImageTransform;
 }
 
-/** A Fargate task with its daemons. */
-export interface TaskWithSidecars<PidMode> {
+/** A task with its daemons. */
+export interface TaskWithDaemons {
   /** The application's, in their order, then the daemons'. */
   containers: EcsContainerDefinition[];
-  /** The ephemeral volumes to add. */
+  /** The volumes that the daemons mount. Those that the task does not declare are ephemeral. */
   volumes: string[];
-  pidMode?: PidMode | "task";
+  /** Whether a daemon has to see the application's processes. */
+  sharesProcesses: boolean;
   /** What the sidecars need, given the task's containers after the user's overrides. */
   needsOf(containers: readonly EcsContainerDefinition[]): SidecarNeeds;
-  /** Those made for the archives of the task's own daemons. */
-  repositories: aws.ecr.Repository[];
-  coverage: CoverageRow[];
-  /** The cluster's and the task's own. */
-  daemons: Daemon[];
+  covered: Covered;
   /** The daemon of each added container. */
   sidecars: Record<string, string>;
 }
@@ -67,7 +58,11 @@ interface Choice {
 }
 
 /** Decides which of `daemons` run in the task. */
-function choose(daemons: readonly Daemon[], { target, skipDaemons = {} }: SidecarRequest<unknown>): Choice {
+function choose(
+  daemons: readonly Daemon[],
+  target: Target<"ecsFargate">,
+  { skipDaemons = {} }: SidecarRequest,
+): Choice {
   const names = daemons.map(({ name }) => name);
   const problems: Problem[] = Object.keys(skipDaemons)
     .filter((name) => !names.includes(name))
@@ -106,10 +101,11 @@ function windowsProblems(os: unknown, target: Target, sidecars: readonly Sidecar
 }
 
 /** Checks that the daemons can do their job in the task, and adds them to it. */
-export function addSidecars<PidMode>(scope: Scope, request: SidecarRequest<PidMode>): TaskWithSidecars<PidMode> {
-  const { target, cluster, containers, containersPath = "containers", service, os } = request;
+export function addSidecars(scope: Scope, request: SidecarRequest): TaskWithDaemons {
+  const { cluster, containers, containersPath, os } = request;
+  const target = { kind: "ecsFargate", name: scope.name } as const;
   const daemons = [...(cluster?.daemons ?? []), ...defineDaemons(scope.subject, request.daemons)];
-  const { sidecars: chosen, coverage, problems } = choose(daemons, request);
+  const { sidecars: chosen, coverage, problems } = choose(daemons, target, request);
   scope.report(problems);
   if (chosen.length > 0) {
     const allSettings = chosen.map(({ settings }) => settings.application);
@@ -126,34 +122,29 @@ export function addSidecars<PidMode>(scope: Scope, request: SidecarRequest<PidMo
   }
   scope.report(chosen.flatMap((sidecar) => run([sidecarSharesRole], { ...sidecar, target })));
 
-  const repositories: aws.ecr.Repository[] = [];
-  const values = { cluster: cluster?.name, region: regionOf(scope), service };
+  const values = { cluster: cluster?.name, region: regionOf(scope), service: scope.name };
   const sidecars = chosen.map(({ daemon, settings }): ScopedSidecar => {
     const filled = withReferences(scope, daemon, target, withServiceGroup(settings), values);
     const prefixes = settings.statements.map((statement) => sharedPrefix(settings, statement));
     const [image] = publishDaemon(scope, `daemon-${daemon.name}`, daemon, [target], request.transform).images;
-    if (image?.repository) repositories.push(image.repository);
     return { daemon, settings: { ...filled, image: image?.reference ?? filled.image }, prefixes };
   });
 
   const added = sidecars.flatMap((sidecar) => sidecarContainers(sidecar).map((container) => ({ sidecar, container })));
-  const mounts = [
-    ...added.flatMap(({ container }) => container.mountPoints ?? []),
-    ...sidecars.flatMap(({ settings }) => mountPointsOf(settings.application?.mounts)),
-  ];
+  const mounts = sidecars.flatMap(({ daemon, settings }) => [
+    ...mountPointsOf(settings.mounts),
+    ...fileMounts(containerNameOf(daemon), settings.files),
+    ...mountPointsOf(settings.application?.mounts),
+  ]);
   return {
     containers: [
       ...containers.map((container) => sidecars.reduce(besideSidecar, container)),
       ...added.map(({ container }) => container),
     ],
-    volumes: [...new Set(mounts.map((mount) => mount.sourceVolume as string))].filter(
-      (name) => !request.volumes.includes(name),
-    ),
-    pidMode: request.pidMode ?? (sidecars.some(({ settings }) => settings.shareProcessNamespace) ? "task" : undefined),
+    volumes: mounts.map((mount) => mount.sourceVolume),
+    sharesProcesses: sidecars.some(({ settings }) => settings.shareProcessNamespace),
     needsOf: (final) => sidecarNeeds(sidecars, final, values),
-    repositories,
-    coverage,
-    daemons,
+    covered: { daemons, targets: [target], coverage },
     sidecars: Object.fromEntries(added.map(({ sidecar, container }) => [container.name, sidecar.daemon.name])),
   };
 }

@@ -6,14 +6,13 @@ import type { EcsContainerDefinition } from "../container/container";
 /** ECS's own default buffer is 10 MiB, and what overflows it is lost. */
 const BUFFERING = { mode: "non-blocking", "max-buffer-size": "25m" };
 
-/** How a task treats the log groups that its containers name. */
+/** What decides the log options that a task's containers get. */
 export interface LogDefaults {
   /** The name of the task's own group, if the user chose one. */
   ownName?: string;
   /** Whether the execution role will be allowed to create a group. */
   canCreate: boolean;
-  /** Fargate needs a stream prefix. */
-  isFargate: boolean;
+  needsStreamPrefix: boolean;
 }
 
 type Options = Readonly<Record<string, Input<string>>>;
@@ -33,7 +32,7 @@ export function ownGroupOptions(
   return { "awslogs-region": region, "awslogs-stream-prefix": prefix, ...buffering, ...given, "awslogs-group": group };
 }
 
-/** A container that logs somewhere, with `UNKNOWN` for the task's own group and its region. */
+/** A container with its default log options. The task's own group and the region are `UNKNOWN` until they are made. */
 export function withLogs(container: EcsContainerDefinition, defaults: LogDefaults): EcsContainerDefinition {
   const given = container.logConfiguration ? awslogsOptions(container) : {};
   if (given === undefined) return container;
@@ -43,7 +42,7 @@ export function withLogs(container: EcsContainerDefinition, defaults: LogDefault
       ? ownGroupOptions(container.name, UNKNOWN, UNKNOWN, given)
       : {
           "awslogs-region": UNKNOWN,
-          ...(defaults.isFargate && { "awslogs-stream-prefix": container.name }),
+          ...(defaults.needsStreamPrefix && { "awslogs-stream-prefix": container.name }),
           // A named group may exist already, or be shared with other tasks, so it cannot be a resource of this one.
           // A name that is an Output comes from a resource that makes the group.
           ...(defaults.canCreate && typeof group === "string" && { "awslogs-create-group": "true" }),

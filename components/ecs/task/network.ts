@@ -1,13 +1,19 @@
 import * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
+import { type Problem, pathTo } from "../../base/problem";
+import { run } from "../../base/rule";
+import { UNKNOWN } from "../../base/unknown";
 import { autoName } from "../../core/names";
 import type { Override } from "../../core/overrides";
-import { createIngress } from "../../core/pools/ingress";
+import { createIngress, ingressProblems } from "../../core/pools/ingress";
 import type { Scope } from "../../core/scope";
-import { list } from "../values";
-import type { EcsTaskArgs } from "./args";
-import { subnetsOf } from "./placement";
+import { layoutOf } from "../../network/placement";
+import type { Compute } from "../placement/compute";
+import type { ClusterDescription } from "../placement/description";
+import { ineffective, list } from "../values";
+import type { EcsTaskArgs, EcsTaskSettings } from "./args";
 import type { TaskPlan } from "./plan";
+import { taskWithoutRoute } from "./rules";
 import { volumesOfType } from "./volumes";
 
 const NFS_PORT = 2049;
@@ -23,9 +29,8 @@ export interface EcsNetworkConfiguration {
   assignPublicIp: boolean;
 }
 
-/** A task's place in the VPC. */
+/** A task's security group, and the rules that were made for it. */
 export interface TaskNetwork {
-  configuration?: EcsNetworkConfiguration;
   securityGroup?: aws.ec2.SecurityGroup;
   rules: aws.vpc.SecurityGroupIngressRule[];
 }
@@ -42,10 +47,65 @@ export function createSecurityGroup(
   return scope.create(aws.ec2.SecurityGroup, role, { ...naming, ...args, tags: scope.tags }, { override });
 }
 
-/** Whether a task has a security group of its own. With groups that the user brought, only to hold derived rules. */
-export function hasOwnGroup(args: EcsTaskArgs, runnerHasRules: boolean): boolean {
+/** Whether a task needs a security group of its own. Beside the user's groups, it does only to hold derived rules. */
+export function needsOwnGroup(args: EcsTaskSettings): boolean {
   const hasEfsRule = volumesOfType(args, "efs").some(([, volume]) => volume.securityGroupId !== undefined);
-  return args.securityGroupIds === undefined || runnerHasRules || hasEfsRule || Boolean(args.ingress?.length);
+  return args.securityGroupIds === undefined || hasEfsRule || Boolean(args.ingress?.length);
+}
+
+function subnetsOf(args: EcsTaskSettings, { network }: ClusterDescription): Input<readonly Input<string>[]> {
+  return args.subnetIds ?? (args.assignPublicIp ? (network.publicSubnetIds ?? []) : network.privateSubnetIds);
+}
+
+/** Network settings that cannot take effect, or that leave a task with no way to its images. */
+export function networkProblems(
+  args: EcsTaskSettings,
+  networkMode: string,
+  compute: Compute,
+  cluster: ClusterDescription | undefined,
+): Problem[] {
+  const { subnetIds, assignPublicIp, securityGroupIds, ingress = [] } = args;
+  if (cluster === undefined || networkMode !== "awsvpc") {
+    const efs = volumesOfType(args, "efs").map(([name, volume]) => [
+      pathTo("volumes", name, "securityGroupId"),
+      volume.securityGroupId,
+    ]);
+    const why = cluster
+      ? `in "${networkMode}" mode, where the task has no network of its own. Use "awsvpc", or set it on the pool.`
+      : "without a cluster, which gives the network. Give cluster, or remove it.";
+    const settings = { subnetIds, assignPublicIp, securityGroupIds, ingress: ingress.length > 0 };
+    return ineffective({ ...settings, ...Object.fromEntries(efs) }, why);
+  }
+  const problems = ingressProblems("ingress", ingress);
+  const { network } = cluster;
+  if (assignPublicIp && subnetIds === undefined && network.publicSubnetIds === undefined) {
+    problems.push({
+      path: "assignPublicIp",
+      message: "needs public subnets, and the network has none. Give subnetIds.",
+    });
+  }
+  if (subnetIds === network.privateSubnetIds) {
+    problems.push(...ineffective({ assignPublicIp }, "in private subnets. Remove it, or remove subnetIds."));
+  }
+  if (!compute.pullsThroughTask) return problems;
+  return [
+    ...problems,
+    ...run([taskWithoutRoute], { args, publicSubnetIds: network.publicSubnetIds, layout: layoutOf(network) }),
+  ];
+}
+
+/** Where an `awsvpc` task on a cluster runs, given the id of its own security group if it has one. */
+export function networkConfigurationOf(
+  plan: TaskPlan,
+  ownGroupId: Input<string> = UNKNOWN,
+): EcsNetworkConfiguration | undefined {
+  const { args, cluster, request, hasOwnGroup } = plan;
+  if (cluster === undefined || request.networkMode !== "awsvpc") return undefined;
+  return {
+    subnets: list(subnetsOf(args, cluster)),
+    assignPublicIp: args.assignPublicIp ?? false,
+    securityGroups: [...(hasOwnGroup ? [ownGroupId] : []), ...(args.securityGroupIds ?? [])],
+  };
 }
 
 function admitToFileSystems(
@@ -76,22 +136,13 @@ function admitToFileSystems(
 }
 
 /** Makes the security group of an `awsvpc` task on a cluster, and the rules that its own arguments call for. */
-export function createTaskNetwork(
-  scope: Scope,
-  { args, cluster, request }: TaskPlan,
-  runnerHasRules: boolean,
-): TaskNetwork {
-  if (cluster === undefined || request.networkMode !== "awsvpc") return { rules: [] };
-  const { securityGroupIds: brought, assignPublicIp = false, ingress = [], transform } = args;
-  const placed = { subnets: list(subnetsOf(args, cluster)), assignPublicIp };
-  if (!hasOwnGroup(args, runnerHasRules))
-    return { configuration: { ...placed, securityGroups: [...(brought ?? [])] }, rules: [] };
-
+export function createTaskNetwork(scope: Scope, { args, cluster, request, hasOwnGroup }: TaskPlan): TaskNetwork {
+  if (cluster === undefined || request.networkMode !== "awsvpc" || !hasOwnGroup) return { rules: [] };
+  const { securityGroupIds: brought, ingress = [], transform } = args;
   // Groups add up, so an open one beside the user's would undo their limits on what the task may reach.
   const groupArgs = { vpcId: cluster.network.vpcId, description: "ECS tasks", egress: brought ? [] : [ANYWHERE] };
   const securityGroup = createSecurityGroup(scope, "", groupArgs, transform?.securityGroup);
   return {
-    configuration: { ...placed, securityGroups: [securityGroup.id, ...(brought ?? [])] },
     securityGroup,
     rules: [
       ...createIngress(scope, "ingress", securityGroup.id, ingress, transform?.ingress),

@@ -2,43 +2,25 @@
 
 import { pathTo } from "../../base/problem";
 import { isPlainObject } from "../../base/unknown";
-import type { EcsTaskSettings, EcsTaskTransform } from "./args";
-import { containersPath, type EcsTaskRequest, givenContainers } from "./request";
+import type { TaskPlan } from "./plan";
+import { containersPath, givenContainers } from "./request";
 
-/** What a path is traced through. */
-export interface Origins {
-  args: EcsTaskSettings & { transform?: EcsTaskTransform };
-  request: EcsTaskRequest;
-  /** Daemons by container name. */
-  sidecars: Readonly<Record<string, string>>;
-}
-
-const RENAMED: Record<string, string> = {
-  taskRoleArn: "taskRole.arn",
-  executionRoleArn: "executionRole.arn",
-  requiresCompatibilities: "runOn",
-};
-
-/** The fields that the API and `aws.ecs.TaskDefinition` spell alike, so that the rules can read an override of them. */
-const OVERRIDABLE = ["family", "cpu", "memory", "networkMode", "pidMode", "ipcMode", "runtimePlatform"];
-
-/** What `transform.taskDefinition` changes among those. */
-export function overriddenFields({ transform }: Origins["args"]): Record<string, unknown> {
-  const changes = transform?.taskDefinition?.args;
-  return Object.fromEntries(
-    Object.entries(isPlainObject(changes) ? changes : {}).filter(([field]) => OVERRIDABLE.includes(field)),
-  );
-}
+const RENAMED = new Map([
+  ["taskRoleArn", "taskRole.arn"],
+  ["executionRoleArn", "executionRole.arn"],
+  ["requiresCompatibilities", "runOn"],
+]);
 
 const LISTED_ENTRY = /^\.(environment|secrets|logConfiguration\.secretOptions)\[(\d+)\]/;
 const VOLUME_SETTINGS =
   /^\.(host|dockerVolumeConfiguration|efsVolumeConfiguration(\.authorizationConfig)?|configuredAtLaunch)/;
 
-function fieldAt(container: unknown, field: string): unknown {
-  return field.split(".").reduce((value, key) => (isPlainObject(value) ? value[key] : undefined), container);
+/** The value at a dotted path through plain objects. */
+export function fieldAt(object: unknown, field: string): unknown {
+  return field.split(".").reduce((value, key) => (isPlainObject(value) ? value[key] : undefined), object);
 }
 
-function containerPath({ args, request, sidecars }: Origins, index: number, rest: string): string {
+function containerPath({ args, request, sidecars }: TaskPlan, index: number, rest: string): string {
   const container = request.containerDefinitions[index];
   const name = container?.name ?? "";
   const patch = args.transform?.containers?.[name];
@@ -54,21 +36,46 @@ function containerPath({ args, request, sidecars }: Origins, index: number, rest
   return typeof key === "string" ? pathTo(`${base}.${field}`, key) : `${base}.${field}`;
 }
 
-function volumePath({ args, request }: Origins, index: number, rest: string): string {
+function volumePath({ args, request }: TaskPlan, index: number, rest: string): string {
   if (index < (args.taskDefinition?.volumes?.length ?? 0)) return `taskDefinition.volumes[${index}]${rest}`;
   const base = pathTo("volumes", request.volumes[index]?.name ?? "");
   return rest === ".name" ? base : `${base}${rest.replace(VOLUME_SETTINGS, "")}`;
 }
 
-/** The user's own path for `path` in the task's request. */
-export function taskPath(origins: Origins, path: string): string {
+/** The user's own path for `path` in the task's request, which the provider's arguments spell as `argument`. */
+export function taskPath(plan: TaskPlan, path: string, argument: string): string {
   const [, field = "", index, rest = ""] = /^(\w*)(?:\[(\d+)\])?(.*)$/s.exec(path) ?? [];
-  const file: Record<string, unknown> | undefined = origins.args.taskDefinition;
+  const file = plan.args.taskDefinition;
   if (field === "containerDefinitions") {
-    return index === undefined ? containersPath(origins.args) : containerPath(origins, Number(index), rest);
+    return index === undefined ? containersPath(plan.args) : containerPath(plan, Number(index), rest);
   }
-  if (field === "volumes" && index !== undefined) return volumePath(origins, Number(index), rest);
-  if (field in overriddenFields(origins.args)) return `transform.taskDefinition.args.${path}`;
-  if (file?.[field] !== undefined) return `taskDefinition.${path}`;
-  return Object.hasOwn(RENAMED, field) ? (RENAMED[field] as string) : path;
+  if (field === "volumes" && index !== undefined) return volumePath(plan, Number(index), rest);
+  if (field === "tags" && index !== undefined) {
+    const inFile = file?.tags?.findLastIndex(({ key }) => pathTo("tags", String(key)) === argument) ?? -1;
+    return inFile < 0 ? argument : `taskDefinition.tags[${inFile}]${rest}`;
+  }
+  return fieldAt(file, field) === undefined ? (RENAMED.get(field) ?? path) : `taskDefinition.${path}`;
+}
+
+const LAUNCH_PATHS: readonly [RegExp, string][] = [
+  [/^capacityProviderStrategy\[\d+\]\.base/, "onDemandBase"],
+  [/^(launchType|capacityProviderStrategy).*/s, "runOn"],
+  [/^networkConfiguration\.awsvpcConfiguration\.subnets/, "subnetIds"],
+  [/^networkConfiguration\.awsvpcConfiguration\.securityGroups.*/s, "securityGroupIds"],
+  [/^networkConfiguration\.awsvpcConfiguration\.assignPublicIp/, "assignPublicIp"],
+  [/^networkConfiguration.*/s, "networkMode"],
+  [/^enableExecuteCommand/, "exec"],
+];
+
+/** A path in `CreateService` with the first of `renames` that matches applied, or else traced to the argument behind `launchArgs`. */
+export function launchPath(path: string, renames: readonly [RegExp, string][] = []): string {
+  const rename = [...renames, ...LAUNCH_PATHS].find(([pattern]) => pattern.test(path));
+  return rename ? path.replace(...rename) : path;
+}
+
+/** Whether the value at `argument` comes from `patch`, which is merged into objects and replaces all else. */
+export function isPatched(patch: unknown, argument: string): boolean {
+  const [step, key = "", quoted] = /^\.?([\w-]+)|^\[("(?:[^"\\]|\\.)*")\]/.exec(argument) ?? [];
+  if (step === undefined || !isPlainObject(patch)) return patch !== undefined;
+  return isPatched(patch[quoted ? JSON.parse(quoted) : key], argument.slice(step.length));
 }

@@ -1,105 +1,54 @@
 // All that is decided about a task before anything is made, so that a service can be checked whole.
 import * as pulumi from "@pulumi/pulumi";
-import { type Problem, pathTo } from "../../base/problem";
+import { InputError, type Problem, pathTo } from "../../base/problem";
 import { run } from "../../base/rule";
 import { shapeProblems } from "../../base/shape";
 import { suggestion } from "../../base/spelling";
 import { isDeferred } from "../../base/unknown";
 import { derive } from "../../core/derive";
-import { regionOf } from "../../core/lookups";
 import { applyOverride } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
-import type { Covered } from "../../daemon/coverage";
-import { checkService, checkTaskDefinition } from "../../rules/check";
-import { containerShape, type EcsContainer, type EcsContainerDefinition } from "../container/container";
-import { type ClusterDescription, describeCluster } from "../placement/description";
-import { checkFit } from "../placement/fit-rules";
-import { bottlerocketFeature, collectsEverywhere, HOST_LOG_FILES } from "../placement/host-rules";
+import { containerShape, definitionOf, type EcsContainer, type EcsContainerDefinition } from "../container/container";
+import { type Capacity, type Compute, capacityOf, poolsFor } from "../placement/compute";
+import { type ClusterDescription, describeCluster, type EcsClusterTarget } from "../placement/description";
+import { bottlerocketFeature } from "../placement/host-rules";
 import type { SidecarNeeds } from "../sidecars/log-groups";
-import { addSidecars } from "../sidecars/sidecars";
+import type { TaskWithDaemons } from "../sidecars/sidecars";
 import { ineffective } from "../values";
 import type { EcsTaskArgs } from "./args";
-import { namedGroups, regionProblems, statedRegions, usesOwnGroup, withLogs } from "./logs";
-import { type Origins, overriddenFields, taskPath } from "./paths";
-import { type Capacity, capacityOf, capacityProblems, hostCoverage, networkProblems, poolsFor } from "./placement";
-import {
-  containersPath,
-  definitionOf,
-  type EcsTaskRequest,
-  givenContainers,
-  sourceProblems,
-  statedRequest,
-} from "./request";
+import { addDaemons, daemonProblems } from "./daemons";
+import { namedGroups, usesOwnGroup, withLogs } from "./logs";
+import { needsOwnGroup, networkProblems } from "./network";
+import { containersPath, type EcsTaskRequest, givenContainers, sourceProblems, statedRequest } from "./request";
 import { isGranted, roleProblems } from "./roles";
-import { NAMED_GROUP_RULES, taskSizeRaised } from "./rules";
+import { NAMED_GROUP_RULES, providerLacksField, taskSizeRaised } from "./rules";
 import { fargateSizeOf, type Sizing } from "./size";
 import { volumeDefinitions, volumeProblems } from "./volumes";
 
 /** A task, decided but not made. */
-export interface TaskPlan extends Origins, SidecarNeeds {
+export interface TaskPlan extends SidecarNeeds, Pick<TaskWithDaemons, "covered" | "sidecars"> {
   args: EcsTaskArgs;
   cluster?: ClusterDescription;
   capacity: Capacity;
-  covered: Covered;
+  request: EcsTaskRequest;
   /** Whether ECS Exec is on. */
   exec: boolean;
-  /** What is wrong so far. `checkPlan` reports it with all else. */
+  /** Whether it gets a security group of its own, if it runs in `awsvpc` mode on a cluster. */
+  hasOwnGroup: boolean;
+  /** What is wrong so far. `checkTask` reports it with all else. */
   problems: readonly Problem[];
 }
 
-type Accompanied = Pick<TaskPlan, "request" | "covered" | "sidecars"> & {
-  volumes?: string[];
-  needsOf?(containers: readonly EcsContainerDefinition[]): SidecarNeeds;
-};
+/** The plan of a task whose arguments require a cluster. */
+export type ClusterTaskPlan = TaskPlan & { cluster: ClusterDescription };
+
+/** What a service tells the plan of its task. */
+interface ServiceTraits {
+  usesServiceConnect: boolean;
+}
 
 function defaultFamily(name: string): string {
   return `${pulumi.getProject()}-${pulumi.getStack()}-${name}`.replace(/[^\w-]/g, "-").slice(-255);
-}
-
-function withSidecars(
-  scope: Scope,
-  args: EcsTaskArgs,
-  request: EcsTaskRequest,
-  cluster?: ClusterDescription,
-): Accompanied {
-  const target = { kind: "ecsFargate", name: scope.name } as const;
-  const added = addSidecars(scope, {
-    target,
-    cluster,
-    daemons: args.daemons ?? [],
-    skipDaemons: args.skipDaemons,
-    service: scope.name,
-    os: request.runtimePlatform?.operatingSystemFamily,
-    containers: [...request.containerDefinitions],
-    volumes: volumeDefinitions(args, request.containerDefinitions).map((volume) => volume.name),
-    pidMode: request.pidMode as EcsTaskArgs["pidMode"],
-    containersPath: containersPath(args),
-    transform: args.transform,
-  });
-  return {
-    request: { ...request, containerDefinitions: added.containers, pidMode: added.pidMode as EcsTaskArgs["pidMode"] },
-    covered: { daemons: added.daemons, targets: [target], coverage: added.coverage },
-    sidecars: added.sidecars,
-    needsOf: added.needsOf,
-    volumes: added.volumes,
-  };
-}
-
-function onHosts(
-  { logs, transform }: EcsTaskArgs,
-  request: EcsTaskRequest,
-  capacity: Capacity,
-  cluster?: ClusterDescription,
-): Accompanied {
-  // Settings of the task's own log group are a wish to use it.
-  const isCollected = logs === undefined && collectsEverywhere(cluster?.daemons ?? [], poolsFor(capacity, cluster));
-  const containerDefinitions = request.containerDefinitions.map((container) =>
-    isCollected && !container.logConfiguration && !transform?.containers?.[container.name]?.logConfiguration?.logDriver
-      ? { ...container, logConfiguration: HOST_LOG_FILES }
-      : container,
-  );
-  const covered = hostCoverage(capacity, cluster);
-  return { request: { ...request, containerDefinitions }, covered, sidecars: {} };
 }
 
 function withOverrides(
@@ -129,6 +78,22 @@ function withOverrides(
   });
 }
 
+function withLogDefaults(
+  args: EcsTaskArgs,
+  { needsStreamPrefix }: Compute,
+  { executionRoleArn }: EcsTaskRequest,
+  containers: readonly EcsContainerDefinition[],
+): EcsContainerDefinition[] {
+  const defaults = {
+    ownName: args.logs?.name,
+    canCreate: isGranted(executionRoleArn, args.executionRole),
+    needsStreamPrefix,
+  };
+  return containers.map((container) =>
+    args.transform?.containers?.[container.name]?.logConfiguration === null ? container : withLogs(container, defaults),
+  );
+}
+
 function withFargateSize(scope: Scope, args: EcsTaskArgs, request: EcsTaskRequest): EcsTaskRequest {
   const shares = request.containerDefinitions.map(({ cpu, memory, memoryReservation }) => ({
     cpu,
@@ -148,7 +113,7 @@ function withFargateSize(scope: Scope, args: EcsTaskArgs, request: EcsTaskReques
     scope.report(run([taskSizeRaised], { stated: known, given }));
     return given;
   });
-  // An Output lifts its fields, so this reads either kind.
+  // An Output gives each of its fields as an Output, so this reads a plain size and a deferred one alike.
   const { cpu, memory } = (isDeferred(size) ? pulumi.output(size) : size) as Record<
     "cpu" | "memory",
     pulumi.Input<string>
@@ -156,95 +121,60 @@ function withFargateSize(scope: Scope, args: EcsTaskArgs, request: EcsTaskReques
   return { ...request, cpu, memory };
 }
 
-/** Decides a task. `checkPlan` must pass before it is made. */
-export function planTask(scope: Scope, args: EcsTaskArgs, { isService = false, connects = false } = {}): TaskPlan {
-  const cluster = args.cluster && describeCluster(scope, args.cluster);
-  scope.report([...sourceProblems(args), ...capacityProblems(args, cluster)]);
-  const capacity = capacityOf(args, cluster);
-  const isFargate = capacity.launchType === "FARGATE";
-
-  const stated = statedRequest(args, capacity.launchType, { family: defaultFamily(scope.name), connects });
-  const { volumes, needsOf, ...accompanied }: Accompanied = isFargate
-    ? withSidecars(scope, args, stated, cluster)
-    : onHosts(args, stated, capacity, cluster);
-  const logDefaults = {
-    ownName: args.logs?.name,
-    canCreate: isGranted(stated.executionRoleArn, args.executionRole),
-    isFargate,
-  };
-  const containers = withOverrides(scope, args, accompanied.request.containerDefinitions).map((container) =>
-    args.transform?.containers?.[container.name]?.logConfiguration === null
-      ? container
-      : withLogs(container, logDefaults),
-  );
-  const unsized = {
-    ...accompanied.request,
-    containerDefinitions: containers,
-    volumes: volumeDefinitions(args, containers, volumes),
-  };
-  const request = isFargate ? withFargateSize(scope, args, unsized) : unsized;
-
-  const needs = needsOf?.(containers) ?? { daemonStatements: [], retained: {} };
-
+function planProblems(plan: Omit<TaskPlan, "problems">, service: ServiceTraits | undefined): Problem[] {
+  const { args, cluster, capacity, request } = plan;
+  const containers = request.containerDefinitions;
   const systems = poolsFor(capacity, cluster).map((pool) => cluster?.pools[pool]?.os);
   const groups = namedGroups(containersPath(args), containers.slice(0, givenContainers(args).length));
-  const problems = [
-    ...volumeProblems(args, containers, isService),
-    ...networkProblems(args, request.networkMode, capacity, cluster),
-    ...run([bottlerocketFeature], { systems, task: request, usesServiceConnect: connects }),
+  return [
+    ...volumeProblems(args, containers, service !== undefined),
+    ...networkProblems(args, request.networkMode, capacity.compute, cluster),
+    ...run([bottlerocketFeature], { systems, task: request, usesServiceConnect: service?.usesServiceConnect }),
     ...groups.flatMap((group) => run(NAMED_GROUP_RULES, { ...group, executionRole: args.executionRole })),
-    ...roleProblems({ args, ...accompanied, ...needs, request }),
+    ...roleProblems(plan),
     ...ineffective(
       { logs: !containers.some(usesOwnGroup) && args.logs },
       "because no container writes to the task's log group. Remove it, or give it the name that a container uses.",
     ),
   ];
-  return {
-    args,
-    cluster,
-    capacity,
-    ...accompanied,
-    ...needs,
-    request,
-    exec: args.exec ?? cluster?.exec !== undefined,
-    problems,
-  };
 }
 
-/** The service or schedule that runs a task. */
-export interface Runner<Settings> {
-  /** It, as the input of `CreateService`. */
-  request: object;
-  /** The user's own path for a path in `request`. */
-  pathOf(path: string): string;
-  /** What the request does not show. It may hold `Output`s. */
-  settings: Settings;
-  /** What is wrong with those. */
-  check(settings: Settings): readonly Problem[];
-}
-
-/** Runs the preflight rules on a task and on what runs it, with the user's own paths, and then sees whether it fits. */
-export function checkPlan<Settings>(scope: Scope, plan: TaskPlan, runner?: Runner<Settings>): void {
-  const pathOf = (path: string): string => {
-    if (runner === undefined) return taskPath(plan, path);
-    const [, root, rest = ""] = /^(\w+)\.?(.*)$/s.exec(path) ?? [];
-    return root === "service" ? runner.pathOf(rest) : taskPath(plan, rest);
-  };
-  const request = applyOverride(plan.request, { args: overriddenFields(plan.args) });
-  // An empty list of tags, as in a described task definition, is never sent.
-  const tags = request.tags?.length === 0 ? undefined : request.tags;
-  const values = { task: { ...request, tags }, service: runner?.request, settings: runner?.settings };
-  scope.check(values, ({ task, service, settings }) => [
-    ...plan.problems,
-    ...(runner?.check(settings as Settings) ?? []),
-    ...(runner ? checkService(service, task) : checkTaskDefinition(task)).map((finding) => ({
-      ...finding,
-      path: pathOf(finding.path),
-    })),
+/** Decides a task. `checkTask` must pass before it is made. */
+export function planTask(
+  scope: Scope,
+  args: EcsTaskArgs & { cluster: EcsClusterTarget },
+  service?: ServiceTraits,
+): ClusterTaskPlan;
+export function planTask(scope: Scope, args: EcsTaskArgs): TaskPlan;
+export function planTask(scope: Scope, args: EcsTaskArgs, service?: ServiceTraits): TaskPlan {
+  const cluster = args.cluster && describeCluster(scope, args.cluster);
+  const capacity = capacityOf(args.runOn ?? "fargate", cluster);
+  if ("message" in capacity) throw new InputError(scope.subject, [...sourceProblems(args), capacity]);
+  const { compute } = capacity;
+  scope.report([
+    ...sourceProblems(args),
+    ...run([providerLacksField], args),
+    ...daemonProblems(args, compute, cluster),
   ]);
-  const regions = statedRegions(containersPath(plan.args), request.containerDefinitions);
-  if (regions.length > 0)
-    scope.check({ regions, own: regionOf(scope) }, (known) => regionProblems(known.regions, known.own));
-  const { cluster, capacity } = plan;
-  if (cluster && capacity.launchType === "EC2") checkFit(scope, cluster, capacity.pool?.name, request);
+
+  const stated = statedRequest(args, compute, {
+    family: defaultFamily(scope.name),
+    connects: service?.usesServiceConnect ?? false,
+  });
+  const { covered, sidecars, needsOf, ...added } = addDaemons(scope, { args, cluster, capacity, request: stated });
+  const containers = withLogDefaults(args, compute, stated, withOverrides(scope, args, added.containers));
+  const unsized = {
+    ...stated,
+    pidMode: stated.pidMode ?? (added.sharesProcesses ? "task" : undefined),
+    containerDefinitions: containers,
+    volumes: volumeDefinitions(args, containers, added.volumes),
+  };
+  const plan = {
+    ...{ args, cluster, capacity, covered, sidecars },
+    request: compute.hasFixedSizes ? withFargateSize(scope, args, unsized) : unsized,
+    ...needsOf(containers),
+    exec: args.exec ?? cluster?.exec !== undefined,
+    hasOwnGroup: needsOwnGroup(args),
+  };
+  return { ...plan, problems: planProblems(plan, service) };
 }

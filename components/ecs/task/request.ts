@@ -2,21 +2,12 @@
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
 import type { Problem } from "../../base/problem";
-import { run } from "../../base/rule";
-import { isDeferred, isPlainObject, UNKNOWN } from "../../base/unknown";
+import { UNKNOWN } from "../../base/unknown";
 import { derive } from "../../core/derive";
-import { isTarImage } from "../../registry/image";
-import type {
-  EcsContainer,
-  EcsContainerDefinition,
-  EcsEnvironment,
-  EcsSecretSource,
-  EcsSecrets,
-} from "../container/container";
+import { definitionOf, type EcsContainer, type EcsContainerDefinition } from "../container/container";
+import type { Compute } from "../placement/compute";
 import type { EcsInputs } from "../shapes";
-import { sortedEntries } from "../values";
 import type { EcsTaskSettings } from "./args";
-import { providerLacksField } from "./rules";
 
 /** A volume as the API takes it. */
 export type VolumeDefinition = EcsInputs<ecs.Volume> & { name: string };
@@ -31,9 +22,6 @@ export interface EcsTaskRequest
   /** The network mode. */
   networkMode: ecs.NetworkMode;
 }
-
-/** MiB for a container on a host, where ECS insists on some amount. */
-const DEFAULT_HOST_MEMORY = 512;
 
 /** The arguments that say what a field of `taskDefinition` can also say. */
 const SHARED_FIELDS = [
@@ -57,7 +45,7 @@ export function containersPath({ taskDefinition }: EcsTaskSettings): string {
   return taskDefinition ? "taskDefinition.containerDefinitions" : "containers";
 }
 
-/** What is missing, is said twice, or could not be sent. */
+/** What is missing, or is said both by an argument and by `taskDefinition`. */
 export function sourceProblems(args: EcsTaskSettings): Problem[] {
   const { taskDefinition: file, containers } = args;
   if (file === undefined) {
@@ -69,103 +57,59 @@ export function sourceProblems(args: EcsTaskSettings): Problem[] {
     ["taskRole.arn", args.taskRole?.arn, "taskRoleArn"],
     ["executionRole.arn", args.executionRole?.arn, "executionRoleArn"],
   ];
-  return [
-    ...pairs
-      .filter(
-        ([, value, field]) => value !== undefined && (file[field] !== undefined || field === "containerDefinitions"),
-      )
-      .map(([path, , field]) => ({
-        path,
-        message: `is also given by taskDefinition.${field}. Remove one of the two.`,
-      })),
-    ...run([providerLacksField], args),
-  ];
+  return pairs
+    .filter(
+      ([, value, field]) => value !== undefined && (file[field] !== undefined || field === "containerDefinitions"),
+    )
+    .map(([path, , field]) => ({ path, message: `is also given by taskDefinition.${field}. Remove one of the two.` }));
 }
 
-function sourcesOf(secrets: EcsSecrets | undefined): (EcsSecretSource & { name: Input<string> })[] {
-  if (Array.isArray(secrets)) return secrets;
-  return sortedEntries(secrets as Record<string, unknown> | undefined).map(([name, source]) => ({
-    name,
-    ...((isPlainObject(source) ? source : { valueFrom: source }) as unknown as EcsSecretSource),
-  }));
-}
-
-function secretList(secrets: EcsSecrets): EcsInputs<ecs.Secret>[] {
-  return sourcesOf(secrets).map(({ name, valueFrom }) => ({ name, valueFrom }));
-}
-
-function variableList(environment: EcsEnvironment): unknown {
-  if (Array.isArray(environment)) return environment;
-  return sortedEntries(environment as Record<string, unknown>).map(([name, value]) => ({ name, value }));
-}
-
-/** The KMS keys that the containers' secrets name. */
-export function secretKeysOf(containers: readonly EcsContainer[]): Input<string>[] {
-  return containers
-    .flatMap(({ secrets, logConfiguration }) => [...sourcesOf(secrets), ...sourcesOf(logConfiguration?.secretOptions)])
-    .flatMap(({ kmsKeyArn }) => kmsKeyArn ?? []);
-}
-
-/** A container with lists for its maps, and no archive. */
-export function definitionOf(container: EcsContainer): EcsContainerDefinition {
-  const { image, environment, secrets, logConfiguration } = container;
-  return {
-    ...container,
-    image: isTarImage(image) ? UNKNOWN : image,
-    ...(environment && {
-      environment: isDeferred(environment)
-        ? derive(environment, (known) => variableList(known as EcsEnvironment))
-        : variableList(environment as EcsEnvironment),
-    }),
-    ...(secrets && { secrets: secretList(secrets) }),
-    ...(logConfiguration?.secretOptions && {
-      logConfiguration: { ...logConfiguration, secretOptions: secretList(logConfiguration.secretOptions) },
-    }),
-  } as EcsContainerDefinition;
-}
-
-function withHostDefaults(container: EcsContainer, args: EcsTaskSettings, connects: boolean): EcsContainer {
+/** A container of the `containers` argument with its defaults. Those of a `taskDefinition` get none. */
+function withDefaults(
+  container: EcsContainer,
+  args: EcsTaskSettings,
+  compute: Compute,
+  connects: boolean,
+): EcsContainer {
+  const { name, essential = true, hostname = name } = container;
   const hasMemory = (container.memory ?? container.memoryReservation ?? args.memory) !== undefined;
+  const isBridged = compute.hasBridge && args.networkMode === "bridge";
   // Service Connect refuses a container that has a host name.
-  const takesHostname =
-    args.networkMode === "bridge" && !connects && /^[A-Za-z0-9][A-Za-z0-9-]{0,62}$/.test(container.name);
+  const takesHostname = isBridged && !connects && /^[A-Za-z0-9][A-Za-z0-9-]{0,62}$/.test(name);
   return {
     ...container,
-    ...(!hasMemory && { memory: DEFAULT_HOST_MEMORY }),
-    ...(takesHostname && { hostname: container.hostname ?? container.name }),
+    essential,
+    ...(!hasMemory && compute.defaultContainerMemory && { memory: compute.defaultContainerMemory }),
+    ...(takesHostname && { hostname }),
   };
 }
 
-/** The request as the user stated it, before sidecars, logs, volumes and size. A file gets no defaults of ours. */
+/** The request as the user stated it, before sidecars, logs, volumes and size. */
 export function statedRequest(
   args: EcsTaskSettings,
-  launchType: "FARGATE" | "EC2",
+  compute: Compute,
   { family, connects }: { family: string; connects: boolean },
 ): EcsTaskRequest {
   const file = args.taskDefinition;
   const amount = (value: Input<number> | undefined): Input<string> | undefined =>
     value === undefined ? undefined : derive(value, String);
-  const onHost = launchType === "EC2";
-  const containers = givenContainers(args).map((container) => {
-    if (file) return container;
-    return {
-      ...(onHost ? withHostDefaults(container, args, connects) : container),
-      essential: container.essential ?? true,
-    };
-  });
+  const containers = givenContainers(args).map((container) =>
+    file ? container : withDefaults(container, args, compute, connects),
+  );
   return {
     ...file,
     family: args.family ?? file?.family ?? family,
     cpu: amount(args.cpu) ?? file?.cpu,
     memory: amount(args.memory) ?? file?.memory,
-    networkMode: args.networkMode ?? (file?.networkMode as ecs.NetworkMode) ?? (file && onHost ? "bridge" : "awsvpc"),
+    networkMode:
+      args.networkMode ?? (file?.networkMode as ecs.NetworkMode) ?? (file && compute.hasBridge ? "bridge" : "awsvpc"),
     pidMode: args.pidMode ?? file?.pidMode,
     ipcMode: args.ipcMode ?? file?.ipcMode,
     runtimePlatform: args.runtimePlatform ?? file?.runtimePlatform,
     ephemeralStorage: args.ephemeralStorage ?? file?.ephemeralStorage,
     taskRoleArn: args.taskRole?.arn ?? file?.taskRoleArn ?? UNKNOWN,
     executionRoleArn: args.executionRole?.arn ?? file?.executionRoleArn ?? UNKNOWN,
-    requiresCompatibilities: [...new Set([...(file?.requiresCompatibilities ?? []), launchType])],
+    requiresCompatibilities: [...new Set([...(file?.requiresCompatibilities ?? []), compute.launchType])],
     containerDefinitions: containers.map(definitionOf),
     volumes: (file?.volumes ?? []) as readonly VolumeDefinition[],
   };

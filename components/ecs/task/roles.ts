@@ -12,18 +12,17 @@ import { accountOf, arnOf, lookUp, partitionOf, regionOf } from "../../core/look
 import { autoName } from "../../core/names";
 import type { Scope } from "../../core/scope";
 import type { PolicyStatement } from "../../daemon/statements";
+import { secretKeysOf } from "../container/container";
 import type { ExecDescription } from "../placement/description";
 import { ineffective } from "../values";
 import type { EcsRoleArgs } from "./args";
 import { ECR_SIGN_IN, executionStatements, type Home, isEcrImage, type Named, namedBy } from "./grants";
-import type { Origins } from "./paths";
-import { type EcsTaskRequest, givenContainers, secretKeysOf } from "./request";
+import type { TaskPlan } from "./plan";
+import { type EcsTaskRequest, givenContainers } from "./request";
 import { executionPolicySize } from "./rules";
 
 /** What the roles are made from. */
-export interface RoleNeeds extends Origins {
-  daemonStatements: readonly PolicyStatement[];
-}
+type RoleNeeds = Pick<TaskPlan, "args" | "request" | "sidecars" | "daemonStatements">;
 
 /** One of a task's two roles. */
 export interface TaskRole {
@@ -47,7 +46,7 @@ function named({ containerDefinitions, volumes }: Pick<EcsTaskRequest, "containe
   return namedBy(containerDefinitions as ecs.ContainerDefinition[], volumes as ecs.Volume[]);
 }
 
-/** A brought role is not changed unasked, but then a daemon would fail unseen. So the user must say which it is. */
+/** A user's own role gets no grants by default, and a daemon that needs some would fail silently. So `grant` must be stated. */
 export function roleProblems({ args, request, sidecars, daemonStatements }: RoleNeeds): Problem[] {
   const containerDefinitions = request.containerDefinitions.filter(({ name }) => Object.hasOwn(sidecars, name));
   const { valueFroms, logins } = named({ containerDefinitions, volumes: [] });
@@ -123,10 +122,10 @@ function roleArn(scope: Scope, role: pulumi.Input<string>): pulumi.Input<string>
   return pulumi.interpolate`arn:${partitionOf(scope)}:iam::${accountOf(scope)}:role/${role}`;
 }
 
-function createTaskRoleOf(
+function roleWithPolicy(
   scope: Scope,
   kind: RoleKind,
-  { args, request }: Origins,
+  { args, request }: RoleNeeds,
   policy: pulumi.Input<string> | undefined,
 ): TaskRole {
   const brought = request[`${kind}RoleArn`] as pulumi.Input<string>;
@@ -143,13 +142,13 @@ function createTaskRoleOf(
 }
 
 /** The role that the containers have. `request` has its access points by now. */
-export function createTaskRole(scope: Scope, needs: RoleNeeds, exec: false | { cluster?: ExecDescription }): TaskRole {
-  const { args, request, daemonStatements } = needs;
+export function createTaskRole(scope: Scope, plan: TaskPlan): TaskRole {
+  const { args, request, daemonStatements, exec, cluster } = plan;
   const derived = isGranted(request.taskRoleArn, args.taskRole)
-    ? [...efsStatements(scope, request), ...(exec ? execStatements(exec.cluster) : []), ...daemonStatements]
+    ? [...efsStatements(scope, request), ...(exec ? execStatements(cluster?.exec) : []), ...daemonStatements]
     : [];
   const statements = [...derived, ...statedStatements(args.taskRole)];
-  return createTaskRoleOf(scope, "task", needs, statements.length > 0 ? policyDocument(statements) : undefined);
+  return roleWithPolicy(scope, "task", plan, statements.length > 0 ? policyDocument(statements) : undefined);
 }
 
 function homeOf(scope: Scope): pulumi.Output<Home> {
@@ -189,6 +188,6 @@ export function createExecutionRole(scope: Scope, needs: RoleNeeds): TaskRole {
     );
   }
   if (granted && mayNeedAccess(names))
-    return createTaskRoleOf(scope, "execution", needs, executionPolicy(scope, names, stated));
-  return createTaskRoleOf(scope, "execution", needs, stated.length > 0 ? policyDocument(stated) : undefined);
+    return roleWithPolicy(scope, "execution", needs, executionPolicy(scope, names, stated));
+  return roleWithPolicy(scope, "execution", needs, stated.length > 0 ? policyDocument(stated) : undefined);
 }

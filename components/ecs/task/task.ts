@@ -12,17 +12,15 @@ import type { Daemon } from "../../daemon/define";
 import { createRetention } from "../../logs/retention";
 import { isTarImage, type PublishedImage, publishImage } from "../../registry/image";
 import { type EcsTaskArgs, ecsTaskShape } from "./args";
+import { checkTask } from "./check";
 import { usesOwnGroup, withLogTarget } from "./logs";
-import { createTaskNetwork, type EcsNetworkConfiguration } from "./network";
-import { checkPlan, planTask, type TaskPlan } from "./plan";
-import { taskDefinitionArgs } from "./render";
+import { createTaskNetwork, type EcsNetworkConfiguration, networkConfigurationOf } from "./network";
+import { planTask, type TaskPlan } from "./plan";
+import { serialized, taskDefinitionArgs } from "./render";
 import { containersPath, type EcsTaskRequest, givenContainers, type VolumeDefinition } from "./request";
 import { createExecutionRole, createTaskRole } from "./roles";
 import { archiveArchitecture } from "./rules";
 import { volumesOfType } from "./volumes";
-
-/** The plans that services and schedules have made and checked already, by the arguments that they pass. */
-const planned = new WeakMap<EcsTaskArgs, { plan: TaskPlan; hasRules: boolean }>();
 
 /** Pushes the containers' `{ tar }` images, by container. Unlike most references, an archive is for one processor. */
 function publishArchives(scope: Scope, { args, request, capacity }: TaskPlan): Record<string, PublishedImage> {
@@ -31,7 +29,7 @@ function publishArchives(scope: Scope, { args, request, capacity }: TaskPlan): R
       ? { name, index, published: publishImage(scope, `image-${name}`, image, args.transform) }
       : [],
   );
-  const stated = request.runtimePlatform?.cpuArchitecture ?? (capacity.launchType === "FARGATE" ? "X86_64" : undefined);
+  const stated = request.runtimePlatform?.cpuArchitecture ?? capacity.compute.defaultArchitecture;
   for (const { index, published } of archives) {
     const path = pathTo(containersPath(args), index, "image");
     const processors = {
@@ -97,11 +95,14 @@ export class EcsTask extends Component implements Covered {
   readonly targets: readonly Target[];
   readonly #request: EcsTaskRequest;
 
-  constructor(name: string, args: EcsTaskArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, args: EcsTaskArgs, opts?: pulumi.ComponentResourceOptions);
+  /** @internal For a service or a schedule, which has planned and checked its task together with itself. */
+  constructor(name: string, args: Pick<EcsTaskArgs, "tags">, opts: pulumi.ComponentResourceOptions, checked: TaskPlan);
+  constructor(name: string, args: EcsTaskArgs, opts?: pulumi.ComponentResourceOptions, checked?: TaskPlan) {
     super("longshore:ecs:EcsTask", name, args, ecsTaskShape, opts);
     const { scope } = this;
-    const { plan = planTask(scope, args), hasRules = false } = planned.get(args) ?? {};
-    if (!planned.has(args)) checkPlan(scope, plan);
+    const plan = checked ?? planTask(scope, args);
+    if (!checked) checkTask(scope, plan);
     const { logs, transform } = plan.args;
 
     this.images = publishArchives(scope, plan);
@@ -121,23 +122,28 @@ export class EcsTask extends Component implements Covered {
       volumes: plan.request.volumes.map((volume) => withAccessPoint(volume, this.accessPoints)),
     };
 
-    const task = createTaskRole(scope, { ...plan, request }, plan.exec && { cluster: plan.cluster?.exec });
+    const task = createTaskRole(scope, { ...plan, request });
     const execution = createExecutionRole(scope, { ...plan, request });
     this.taskRole = task.role;
     this.executionRole = execution.role;
     this.grants = [task.policy ?? [], execution.policy ?? []].flat();
 
-    const network = createTaskNetwork(scope, plan, hasRules);
+    const network = createTaskNetwork(scope, plan);
     this.securityGroup = network.securityGroup;
     this.securityGroupRules = network.rules;
-    this.networkConfiguration = network.configuration;
+    this.networkConfiguration = networkConfigurationOf(plan, network.securityGroup?.id);
 
     this.#request = { ...request, taskRoleArn: task.arn, executionRoleArn: execution.arn };
-    this.taskDefinition = scope.create(aws.ecs.TaskDefinition, "", taskDefinitionArgs(this.#request, scope.tags), {
-      override: transform?.taskDefinition,
-      hasGivenName: (plan.args.family ?? plan.args.taskDefinition?.family) !== undefined,
-      dependsOn: [...this.grants, ...network.rules],
-    });
+    this.taskDefinition = scope.create(
+      aws.ecs.TaskDefinition,
+      "",
+      serialized(taskDefinitionArgs(this.#request, scope.tags)),
+      {
+        override: transform?.taskDefinition,
+        hasGivenName: (plan.args.family ?? plan.args.taskDefinition?.family) !== undefined,
+        dependsOn: [...this.grants, ...network.rules],
+      },
+    );
     this.arn = this.taskDefinition.arn;
 
     ({ coverage: this.coverage, daemons: this.daemons, targets: this.targets } = plan.covered);
@@ -150,11 +156,4 @@ export class EcsTask extends Component implements Covered {
   get request(): EcsTaskRequest {
     return this.#request;
   }
-}
-
-/** The task of a service or schedule, from a plan that has been checked. `hasRules` asks for a security group. */
-export function createPlannedTask(scope: Scope, plan: TaskPlan, hasRules = false): EcsTask {
-  const args = { tags: scope.tags };
-  planned.set(args, { plan, hasRules });
-  return new EcsTask(scope.name, args, scope.options());
 }

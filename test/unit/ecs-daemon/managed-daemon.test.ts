@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { ManagedDaemon } from "../../../components/ecs/daemon/managed-daemon";
-import { checkService } from "../../../components/rules/check";
 import { CLUSTER_ARN, cluster, containersOf, SECRET_ARN, task, variablesOf, withPool } from "../ecs-cluster/support";
 import { attempt, type Deployment, deploy, refusal } from "../support/deploy";
 
@@ -21,14 +20,6 @@ describe("ManagedDaemon", () => {
     const { inputs } = deployment.one("Service");
     assert.deepEqual([inputs.cluster, inputs.schedulingStrategy, inputs.launchType], [CLUSTER_ARN, "DAEMON", "EC2"]);
     assert.deepEqual(expressions(deployment), { agent: undefined });
-    const { schedulingStrategy, launchType, desiredCount, availabilityZoneRebalancing, taskDefinition } = inputs;
-    const deploymentConfiguration = {
-      minimumHealthyPercent: inputs.deploymentMinimumHealthyPercent,
-      maximumPercent: inputs.deploymentMaximumPercent,
-      deploymentCircuitBreaker: inputs.deploymentCircuitBreaker,
-    };
-    const request = { schedulingStrategy, launchType, desiredCount, availabilityZoneRebalancing, taskDefinition };
-    assert.deepEqual(checkService({ serviceName: "agent", ...request, deploymentConfiguration }), []);
     assert.deepEqual(deployment.result.coverage, [
       { daemon: "agent", target: "ecsEc2:legacy/*", via: "daemon-service" },
     ]);

@@ -46,6 +46,7 @@ describe("readTaskDefinition", () => {
     "JSON indented with tabs": JSON.stringify(request, null, "\t"),
     "JSON with comments and trailing commas": `// web\n${json.replace('"web:1",', '"web:1", /* "a": 1 */').replace(/\]\n\}$/, "], // end\n}")}`,
     "a byte order mark and CRLF": `\uFEFF${yaml.replaceAll("\n", "\r\n")}`,
+    "JSON with single quotes and a comment that has one": `// it's web\n${json.replace('"web:1"', "'web:1'")}`,
     "UTF-8 bytes": Buffer.from(`\uFEFF${json}`),
     "UTF-16 LE": utf16(`\uFEFF${json}`),
     "UTF-16 BE": utf16(`\uFEFF${yaml}`).swap16(),
