@@ -11,16 +11,15 @@ import { AddonInstaller, type EksAddon } from "./addons/addon";
 import { type EksClusterArgs, type EksKubeconfigArgs, eksClusterShape } from "./args";
 import type { EksAddons } from "./args/addons";
 import type { ServiceAccountRoleArgs } from "./args/identity";
-import { byKind, createCompute } from "./compute";
-import type { ClusterContext } from "./context";
+import { createCompute, lookUpCompute } from "./compute";
+import type { ClusterContext, ComponentContext } from "./context";
 import { createAccess } from "./control-plane/access";
 import { createControlPlane } from "./control-plane/control-plane";
-import { AS_KUBECTL_APPLIES, createProvider, kubeconfigOf } from "./control-plane/kubeconfig";
+import { createProvider, createSystemProvider, kubeconfigOf } from "./control-plane/kubeconfig";
 import { checkAccess } from "./control-plane/rules";
 import { createDaemons, publishArchives } from "./daemons";
 import { runsOnFargate } from "./fargate/plan";
-import { Identities } from "./identity/identities";
-import { type IdentityContext, ServiceAccountRole } from "./identity/service-account-role";
+import { Identities, type IdentityContext, ServiceAccountRole } from "./identity";
 import { ManifestQueue } from "./manifests/apply";
 import { checkPlan, planCluster } from "./plan";
 import type { EksPool } from "./pools/pool";
@@ -86,36 +85,32 @@ export class EksCluster extends Component implements Covered {
   constructor(name: string, args: EksClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:eks:EksCluster", name, args, eksClusterShape, opts);
     const { scope } = this;
+    const component: ComponentContext = { scope, args, transform: args.transform ?? {} };
 
     // Plan, check and look up.
     const plan = planCluster(scope, args);
     scope.report(checkPlan(plan, args));
     scope.check(plan.access, checkAccess);
-    checkClusterZones(scope, args);
-    const checked = byKind(plan.compute).map(({ kind, plans }) =>
-      kind.lookUp(scope, args, plans, plan.logDaemons.router),
-    );
-    const published = publishArchives(scope, plan, checked, args.transform);
+    checkClusterZones(component);
+    const checked = lookUpCompute(component, plan.compute, plan.logDaemons.router);
+    const published = publishArchives(component, plan, checked);
 
     // The control plane, and access to it.
-    const { cluster, ...controlPlane } = createControlPlane(scope, args);
-    const context: ClusterContext = { scope, args, transform: args.transform ?? {}, cluster };
+    const { cluster, ...controlPlane } = createControlPlane(component);
+    const context: ClusterContext = { ...component, cluster };
     const subnetTags = createSubnetTags(context);
     const access = createAccess(context, plan.access);
     const kubeconfig = kubeconfigOf(context, args.kubeconfig ?? {}, access.policies);
     const identities = new Identities(context);
 
-    // The add-ons that nodes need. The provider waits for them too: it does not retry, and access takes seconds to work.
+    // The add-ons that nodes need. The provider waits for them too, which gives new access the seconds that it needs.
     const addons = new AddonInstaller(context, identities, plan.addons);
     const nodeAddons = addons.installForNodes();
-    const provider = createProvider(context, "system", { kubeconfig, ...AS_KUBECTL_APPLIES }, [
-      ...access.policies,
-      ...nodeAddons,
-    ]);
+    const provider = createSystemProvider(context, kubeconfig, [...access.policies, ...nodeAddons]);
 
     // Pools and profiles, and then the add-ons that run on them.
     const { capacity, pools = {}, fargate } = createCompute(context, checked, { nodeAddons, provider });
-    const logRouter = fargate?.logging.config ? [fargate.logging.config] : [];
+    const logRouter = fargate?.config ? [fargate.config] : [];
     const allAddons = addons.installRest(capacity, logRouter);
     const usable = [...capacity, ...logRouter, ...allAddons, ...subnetTags];
 
@@ -154,8 +149,8 @@ export class EksCluster extends Component implements Covered {
     this.pools = pools;
     this.fargateProfiles = fargate?.profiles ?? {};
     this.fargateRole = fargate?.role;
-    this.fargateLogGroup = fargate?.logging.logGroup;
-    this.logRouterConfig = fargate?.logging.config;
+    this.fargateLogGroup = fargate?.logGroup;
+    this.logRouterConfig = fargate?.config;
     this.addons = addons.installed;
     this.nodeContainers = daemons.nodeContainers;
     this.sidecarInjectors = daemons.sidecarInjectors;

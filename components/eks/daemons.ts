@@ -3,7 +3,6 @@ import { run } from "../base/rule";
 import { reportIdleDaemons } from "../core/idle-daemons";
 import { regionOf } from "../core/lookups";
 import { formerNames } from "../core/renames";
-import type { Scope } from "../core/scope";
 import { type CoverageRow, runsAnywhere, targetLabel } from "../daemon/coverage";
 import type { Daemon } from "../daemon/define";
 import type { BoundIdentity, IdentityRequest, KubernetesConnection } from "../kubernetes/cluster";
@@ -11,12 +10,10 @@ import { NodeContainer } from "../kubernetes/node-container";
 import { nodesToSelect } from "../kubernetes/nodes/pool-rules";
 import { SidecarInjector } from "../kubernetes/sidecar-injector";
 import { checkArchive, publishDaemon } from "../registry/daemon-images";
-import type { ImageTransform } from "../registry/image";
-import { type CheckedCompute, type Compute, kindOf } from "./compute";
-import type { ClusterContext } from "./context";
-import { type IdentityContext, inEffect, ServiceAccountRole } from "./identity/service-account-role";
+import type { CheckedCompute, ClusterContext, ComponentContext } from "./context";
+import { type IdentityContext, inEffect, ServiceAccountRole } from "./identity";
 import { fillServiceInOutputs, otherNodesTarget } from "./other-nodes";
-import { type ClusterPlan, injectedProfiles } from "./plan";
+import type { ClusterPlan } from "./plan";
 
 /** The components that run a cluster's daemons, by daemon, and where each daemon gets to. */
 export interface ClusterDaemons {
@@ -33,18 +30,12 @@ const NO_POOLS = { rule: nodesToSelect.id, reason: "the cluster itself warns whe
  * Pushes each archive once for both nodes and Fargate, and checks it against their processors. Returns the plan with
  * references in the archives' place.
  */
-export function publishArchives(
-  scope: Scope,
-  plan: ClusterPlan,
-  compute: readonly CheckedCompute[],
-  transform: ImageTransform | undefined,
-): ClusterPlan {
-  const hardware = new Map(compute.flatMap((kind) => kind.hardware));
-  const placeOf = (it: Compute) => ({ target: kindOf(it).target(scope.name, it), hardware: hardware.get(it) ?? [] });
-  const onNodes = plan.otherNodes
-    ? [{ target: otherNodesTarget(scope.name), hardware: [] }]
-    : plan.compute.filter((it) => kindOf(it).nodes(it)).map(placeOf);
-  const inPods = injectedProfiles(plan).map(placeOf);
+export function publishArchives(context: ComponentContext, plan: ClusterPlan, compute: CheckedCompute[]): ClusterPlan {
+  const { scope, transform } = context;
+  const all = compute.flatMap(({ places }) => places);
+  const onNodes = all.filter(({ target }) => target.kind === "kubernetes");
+  if (plan.otherNodes) onNodes.push({ target: otherNodesTarget(scope.name), hardware: [] });
+  const inPods = all.filter(({ target }) => plan.injected.includes(target));
   const published = new Map(
     plan.daemons.map((daemon) => {
       const places = [
@@ -90,13 +81,9 @@ export function createDaemons(
     labelPrefix: args.labelPrefix,
     dependsOn,
   };
-  const pools = plan.compute.flatMap((it) => {
-    const nodes = kindOf(it).nodes(it);
-    return nodes ? [[it.name, nodes] as const] : [];
-  });
   const withNodes = {
     ...connection,
-    pools: Object.fromEntries(pools),
+    pools: plan.nodePools,
     bindIdentity: (request: IdentityRequest) => bindIdentity(context, identity, request),
   };
   const withProfiles = {
@@ -108,7 +95,9 @@ export function createDaemons(
   const onNodes = plan.onNodes.map((daemon) => {
     const daemonArgs = {
       ...(plan.otherNodes ? { daemon: fillServiceInOutputs(scope, daemon), waivers: [NO_POOLS] } : { daemon }),
-      ...{ clusters: [withNodes], tags, transform: transform.nodeContainers?.[daemon.name] },
+      clusters: [withNodes],
+      tags,
+      transform: transform.nodeContainers?.[daemon.name],
     };
     return [daemon.name, new NodeContainer(scope.childName(daemon.name), daemonArgs, scope.options())] as const;
   });
@@ -121,10 +110,8 @@ export function createDaemons(
     ...[...onNodes, ...inPods].flatMap(([, component]) => component.coverage),
     ...plan.logDaemons.rows,
   ];
-  reportIdleDaemons(
-    scope,
-    plan.daemons.filter((daemon) => !runsAnywhere(daemon, rows)),
-  );
+  const idle = plan.daemons.filter((daemon) => !runsAnywhere(daemon, rows));
+  reportIdleDaemons(scope, idle);
   if (plan.otherNodes && plan.profiles.length > 0) {
     const onFargate = rows.filter(({ via }) => via !== "daemon-set");
     const needNodes = plan.otherNodes.daemons.filter((daemon) => !runsAnywhere(daemon, onFargate));

@@ -19,6 +19,5 @@ export type { ServiceAccountRoleArgs, ServiceAccountRoleTransform } from "./args
 export type { KubernetesObject, Manifest, ManifestFile } from "./args/manifests";
 export type { EksPoolArgs, EksPoolTransform, EksTaint } from "./args/pools";
 export { EksCluster } from "./cluster";
-export type { IdentityMethod } from "./identity/identities";
-export type { ServiceAccountRole } from "./identity/service-account-role";
+export type { IdentityMethod, ServiceAccountRole } from "./identity";
 export type { EksPool } from "./pools/pool";

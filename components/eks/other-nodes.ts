@@ -103,6 +103,7 @@ function firstError(daemon: Daemon, cluster: PoollessCluster, claims: Claims): P
     check: (value, rules) => void found.push(...rules(value)),
   };
   const { name, labelPrefix } = cluster;
+  // The region only has to fill references, since the trial sends nothing.
   const described: NodeCluster = { name, labelPrefix, region: "region", pools: {}, bindIdentity: true };
   const plans = prepareNodes(collector, daemon, [described]);
   return (

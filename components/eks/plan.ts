@@ -4,6 +4,7 @@ import type { Scope } from "../core/scope";
 import type { Target } from "../daemon/coverage";
 import { type Daemon, defineDaemons } from "../daemon/define";
 import { settingsOn } from "../daemon/placement";
+import type { KubernetesPool } from "../kubernetes/cluster";
 import { SYSTEM_NAMESPACE } from "../kubernetes/names";
 import { layoutOf } from "../network/placement";
 import { projectRoot } from "../provider/project";
@@ -14,9 +15,8 @@ import { byKind, type Compute, kindOf } from "./compute";
 import { type AccessPlan, planAccess } from "./control-plane/access";
 import { ENDPOINT_RULES } from "./control-plane/rules";
 import { VERSION_RULES } from "./control-plane/version-rules";
-import { ROUTER_CONFIG, ROUTER_NAMESPACE } from "./fargate/logs";
+import { placeLogDaemons, ROUTER_CONFIG, ROUTER_NAMESPACE, type RouterPlacement } from "./fargate/log-router";
 import { type ProfilePlan, planProfiles } from "./fargate/plan";
-import { placeLogDaemons, type RouterPlacement } from "./fargate/router-daemon";
 import { leadingSupport } from "./manifests/apply";
 import { type ManifestObject, readManifests } from "./manifests/read";
 import { type OtherNodes, otherNodesTarget, placeOnOtherNodes } from "./other-nodes";
@@ -30,7 +30,12 @@ export interface ClusterPlan {
   /** The pools, and then the profiles. */
   compute: Compute[];
   profiles: ProfilePlan[];
+  /** The compute that runs DaemonSets, by name. */
+  nodePools: Record<string, KubernetesPool>;
+  /** The profiles whose pods can get a sidecar. */
+  injected: Target[];
   addons: AddonPlan[];
+  hasPodIdentity: boolean;
   daemons: Daemon[];
   /** The daemons that run on the pools or, without pools, on the nodes that something else launches. */
   onNodes: Daemon[];
@@ -39,38 +44,25 @@ export interface ClusterPlan {
   /** The daemons that are injected into Fargate pods. */
   inPods: Daemon[];
   logDaemons: RouterPlacement;
+  /** Whether the cluster configures EKS's log router. */
+  hasRouterConfig: boolean;
   targets: Target[];
   manifests: { objects: ManifestObject[]; problems: Problem[] };
 }
 
-const hasPodIdentity = ({ addons }: ClusterPlan): boolean => addons.some(({ key }) => key === "podIdentityAgent");
-
-/** Whether the cluster configures EKS's log router. */
-function hasRouterConfig({ profiles, logDaemons }: ClusterPlan, { fargateLogs }: EksClusterArgs): boolean {
-  return profiles.length > 0 && (fargateLogs !== false || logDaemons.router !== undefined);
-}
-
-/** The profiles whose pods can get a sidecar. */
-export function injectedProfiles({ profiles }: ClusterPlan): ProfilePlan[] {
-  return profiles.filter(({ selectors }) => selectors.some(({ namespace }) => namespace !== SYSTEM_NAMESPACE));
-}
-
-function usesKubernetesApi(name: string, plan: ClusterPlan, args: EksClusterArgs): boolean {
-  const injects = injectedProfiles(plan).some((profile) =>
-    plan.inPods.some((daemon) => !settingsOn(daemon, kindOf(profile).target(name, profile)).skip),
-  );
-  return injects || hasRouterConfig(plan, args) || plan.manifests.objects.length > 0;
-}
+const targetsOf = (compute: readonly Compute[]): Target[] => compute.map(({ target }) => target);
 
 /** For a cluster without nodes of its own. With profiles it may never have any, so they are then not a target. */
 function withOtherNodes({ name, waivers }: Scope, plan: ClusterPlan, args: EksClusterArgs): ClusterPlan {
   const hasProfiles = plan.profiles.length > 0;
+  const injects = plan.injected.some((target) => plan.inPods.some((daemon) => !settingsOn(daemon, target).skip));
+  const usesKubernetesApi = injects || plan.hasRouterConfig || plan.manifests.objects.length > 0;
   const placed = placeOnOtherNodes(plan.daemons, {
     name,
     waivers,
     labelPrefix: args.labelPrefix,
-    mayBeOutOfReach: hasProfiles && !args.endpoint?.publicCidrs?.length && !usesKubernetesApi(name, plan, args),
-    hasPodIdentity: hasPodIdentity(plan),
+    mayBeOutOfReach: hasProfiles && !args.endpoint?.publicCidrs?.length && !usesKubernetesApi,
+    hasPodIdentity: plan.hasPodIdentity,
     namespaces: leadingSupport(plan.manifests.objects)
       .filter(({ object }) => object.kind === "Namespace")
       .map(({ object }) => object.metadata.name),
@@ -86,25 +78,33 @@ function withOtherNodes({ name, waivers }: Scope, plan: ClusterPlan, args: EksCl
 /** Fills in the cluster's defaults, and reads its manifests. */
 export function planCluster(scope: Scope, args: EksClusterArgs): ClusterPlan {
   const { name, subject } = scope;
-  const profiles = planProfiles(args);
-  const compute = [...planPools(args), ...profiles];
+  const profiles = planProfiles(name, args);
+  const compute = [...planPools(name, args), ...profiles];
+  const nodePools = compute.flatMap((it) => {
+    const nodes = kindOf(it).nodes(it);
+    return nodes ? [[it.name, nodes] as const] : [];
+  });
   const defaultAddons = compute.length > 0 ? compute.flatMap((it) => kindOf(it).addons) : BASIC_ADDONS;
+  const addons = planAddons(args.addons ?? {}, defaultAddons, profiles);
   const daemons = defineDaemons(subject, args.daemons);
-  const onFargate = profiles.map((profile) => kindOf(profile).target(name, profile));
+  const logDaemons = placeLogDaemons(daemons, targetsOf(profiles), args.fargateLogs !== false);
   const plan = {
     access: planAccess(args),
     compute,
     profiles,
-    addons: planAddons(args.addons ?? {}, defaultAddons, profiles),
+    nodePools: Object.fromEntries(nodePools),
+    injected: targetsOf(profiles.filter((it) => it.selectors.some(({ namespace }) => namespace !== SYSTEM_NAMESPACE))),
+    addons,
+    hasPodIdentity: addons.some(({ key }) => key === "podIdentityAgent"),
     daemons,
     onNodes: daemons,
     inPods: profiles.length > 0 ? daemons.filter(({ collects }) => collects !== "logs") : [],
-    logDaemons: placeLogDaemons(daemons, onFargate, args.fargateLogs !== false),
-    targets: compute.map((it) => kindOf(it).target(name, it)),
+    logDaemons,
+    hasRouterConfig: profiles.length > 0 && (args.fargateLogs !== false || logDaemons.router !== undefined),
+    targets: targetsOf(compute),
     manifests: readManifests(args.manifests ?? [], projectRoot()),
   };
-  const hasNodes = compute.some((it) => kindOf(it).nodes(it) !== undefined);
-  return hasNodes ? plan : withOtherNodes(scope, plan, args);
+  return nodePools.length > 0 ? plan : withOtherNodes(scope, plan, args);
 }
 
 function settingsWithoutEffect(plan: ClusterPlan, { fargateLogs, transform = {} }: EksClusterArgs): Problem[] {
@@ -124,8 +124,8 @@ function settingsWithoutEffect(plan: ClusterPlan, { fargateLogs, transform = {} 
 }
 
 /** Finds the log router's objects in `manifests`. Two resources would own one object, and either could delete it. */
-function routerInManifests(plan: ClusterPlan, args: EksClusterArgs): Problem[] {
-  if (!hasRouterConfig(plan, args)) return [];
+function routerInManifests(plan: ClusterPlan): Problem[] {
+  if (!plan.hasRouterConfig) return [];
   const own = [`Namespace ${ROUTER_NAMESPACE}`, `ConfigMap ${ROUTER_NAMESPACE}/${ROUTER_CONFIG}`];
   const fix = "Remove it, or set fargateLogs to false and let no daemon configure the router.";
   return plan.manifests.objects
@@ -140,7 +140,7 @@ function routerInManifests(plan: ClusterPlan, args: EksClusterArgs): Problem[] {
 export function checkPlan(plan: ClusterPlan, args: EksClusterArgs): Diagnostics {
   const { compute, addons } = plan;
   const kinds = byKind(compute);
-  const features = { hasPodIdentity: hasPodIdentity(plan), hasFargateLogs: args.fargateLogs !== false };
+  const features = { hasPodIdentity: plan.hasPodIdentity, hasFargateLogs: args.fargateLogs !== false };
   const services = [...new Set(kinds.flatMap(({ kind }) => kind.services(features)))];
   const canRun = (addon: AddonPlan): boolean => compute.some((it) => kindOf(it).runsAddon(it, addon));
   return [
@@ -153,7 +153,7 @@ export function checkPlan(plan: ClusterPlan, args: EksClusterArgs): Diagnostics 
     ...plan.logDaemons.problems,
     ...(plan.otherNodes?.findings ?? []),
     ...plan.manifests.problems,
-    ...routerInManifests(plan, args),
+    ...routerInManifests(plan),
     ...settingsWithoutEffect(plan, args),
   ];
 }

@@ -36,3 +36,14 @@ export function dataKey(name: string): string {
 export function fileVolumeNames(daemonName: string): { open: string; secret: string } {
   return { open: suffixed(cleanLabel(daemonName), "files"), secret: suffixed(cleanLabel(daemonName), "secret-files") };
 }
+
+/** Whether `pattern` has one of a Fargate selector's wildcards. */
+export function hasWildcard(pattern: string): boolean {
+  return /[*?]/.test(pattern);
+}
+
+/** A regular expression for `pattern`, in which `*` is any text, `?` is one character and the rest is itself. */
+export function wildcardRegex(pattern: string): string {
+  const escaped = pattern.replace(/[\\^$.|+()[\]{}]/g, "\\$&");
+  return `^${escaped.replaceAll("?", ".").replaceAll("*", ".*")}$`;
+}

@@ -1,7 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { pathTo } from "../base/problem";
 import type { Diagnostics } from "../base/rule";
-import type { Override } from "../core/overrides";
 import type { ChildOptions, Scope } from "../core/scope";
 import { kubernetesSdk } from "../core/sdks";
 import type { PodInputsTransform } from "./args";
@@ -61,7 +60,7 @@ interface ObjectOptions<Args> extends Omit<ChildOptions<Args>, "dependsOn"> {
 type ObjectClass<Args, Made> = new (name: string, args: Args, opts?: pulumi.CustomResourceOptions) => Made;
 
 /** Makes one daemon's objects in one cluster, always through that cluster's provider. */
-export class DaemonObjects {
+export class DaemonObjects<Transform extends PodInputsTransform = PodInputsTransform> {
   /** All that it has made. */
   readonly resources: pulumi.CustomResource[] = [];
   private readonly namespaces = new Map<string, pulumi.Resource>();
@@ -70,6 +69,7 @@ export class DaemonObjects {
     readonly scope: Scope,
     readonly cluster: KubernetesConnection,
     readonly daemonName: string,
+    readonly transform: Transform,
   ) {}
 
   /** What follows the component's name in the name of an object's child resource. */
@@ -106,10 +106,10 @@ export class DaemonObjects {
   }
 
   /** Creates a namespace if it is missing. A patch does that without owning it, so others can share it. */
-  ensureNamespace(name: string, override: PodInputsTransform["namespace"]): void {
+  ensureNamespace(name: string): void {
     if (BUILT_IN_NAMESPACES.includes(name) || this.namespaces.has(name)) return;
     const patch = kubernetesSdk().core.v1.NamespacePatch;
-    const opts = { override: override as Override<object>, retainOnDelete: true };
+    const opts = { override: this.transform.namespace, retainOnDelete: true };
     this.namespaces.set(name, this.createChild(patch, this.roleOf({ name }), { metadata: { name } }, opts, []));
   }
 

@@ -1,21 +1,68 @@
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { Component } from "../core/component";
+import { podContainerFacts } from "../core/facts";
+import { structureOf } from "../core/json";
+import { applyOverride } from "../core/overrides";
+import { kubernetesSdk } from "../core/sdks";
 import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import { type Daemon, defineDaemon } from "../daemon/define";
-import { type SidecarInjectorArgs, sidecarInjectorShape } from "./args";
-import { labelPrefixOf } from "./cluster";
-import { createInjection } from "./fargate/create";
-import { planSidecar } from "./fargate/plan";
+import { type SidecarInjectorArgs, type SidecarInjectorTransform, sidecarInjectorShape } from "./args";
+import { labelPrefixOf, type PodSelector } from "./cluster";
+import { planSidecar, type SidecarSettings } from "./fargate/plan";
+import { type PodAdditions, renderPolicy } from "./fargate/policy";
 import { checkSidecar } from "./fargate/rules";
+import { cleanLabel, hasWildcard } from "./names";
 import { checkConnection, DaemonObjects } from "./objects";
-import { loginsFor, unusedLogins } from "./pod/images";
-import { podInputs } from "./pod/inputs";
+import { renderContainer } from "./pod/container";
+import { createPodInputs, imageReference, type PodInputs, podInputs, pullSecretsOf, unusedLogins } from "./pod/inputs";
 import { fillSettings } from "./pod/text";
 import { afterCreation } from "./waiting";
 
 /** An API server takes up new policies once a second, and a cluster has several. */
 const POLICY_LAG_MS = 3000;
+
+/** Puts what the sidecar reads in each named namespace, and only then starts to inject it. */
+function createInjection(
+  objects: DaemonObjects<SidecarInjectorTransform>,
+  settings: SidecarSettings,
+  inputs: PodInputs,
+  selectors: readonly PodSelector[],
+): Required<Pick<SidecarInjector, "policy" | "binding">> {
+  const { daemonName, transform } = objects;
+  const labelPrefix = labelPrefixOf(objects.cluster);
+  const name = `sidecar-${cleanLabel(daemonName)}`;
+  const labels = { [`${labelPrefix}/is-longshore`]: "true", [`${labelPrefix}/sidecar-name`]: cleanLabel(daemonName) };
+  const hasInputs = Object.values(inputs).some((data) => Object.keys(data).length > 0);
+  const namespaces = new Set(hasInputs ? selectors.map((it) => it.namespace).filter((it) => !hasWildcard(it)) : []);
+  const dependsOn = [...namespaces].flatMap((namespace) => {
+    if (settings.createNamespace !== false) objects.ensureNamespace(namespace);
+    return createPodInputs(objects, inputs, { name, namespace, labels });
+  });
+
+  const image = imageReference(objects, "image", settings.image);
+  const { container, volumes } = renderContainer(settings, { daemonName, image, inputsName: name, isSidecar: true });
+  const additions: PodAdditions = {
+    sidecar: applyOverride<PodAdditions["sidecar"]>(container, transform.container),
+    volumes,
+    imagePullSecrets: pullSecretsOf(settings, inputs, name),
+    labels: settings.labels,
+    annotations: settings.annotations,
+    shareProcessNamespace: settings.shareProcessNamespace,
+    stopTimeout: settings.stopTimeout,
+  };
+  const injection = { daemonName, labelPrefix, selectors, needsService: settings.mayReferTo.includes("service") };
+  const spec = pulumi.output(additions).apply((resolved) => renderPolicy(injection, resolved));
+  // The policy pack cannot read CEL.
+  objects.scope.state({ injected: podContainerFacts(additions.sidecar, structureOf) });
+
+  const { MutatingAdmissionPolicy, MutatingAdmissionPolicyBinding } = kubernetesSdk().admissionregistration.v1;
+  const metadata = { name, labels };
+  const policy = objects.create(MutatingAdmissionPolicy, { metadata, spec }, { override: transform.policy, dependsOn });
+  const opts = { override: transform.binding, dependsOn: [policy] };
+  const binding = objects.create(MutatingAdmissionPolicyBinding, { metadata, spec: { policyName: name } }, opts);
+  return { policy, binding };
+}
 
 /** Adds a daemon, as a native sidecar, to each new pod that a cluster's Fargate profiles select. */
 export class SidecarInjector extends Component implements Covered {
@@ -42,19 +89,19 @@ export class SidecarInjector extends Component implements Covered {
     const plan = planSidecar(daemon, cluster);
     scope.report([...checkConnection("cluster", cluster), ...plan.problems]);
 
-    const objects = new DaemonObjects(scope, cluster, daemon.name);
+    const objects = new DaemonObjects(scope, cluster, daemon.name, transform);
     const target = plan.profiles[0]?.target;
     if (plan.settings && target) {
       const values = { cluster: cluster.clusterName ?? cluster.name, region: cluster.region };
       const settings = fillSettings(scope, daemon, target, plan.settings, values);
-      const inputs = podInputs(settings, loginsFor(cluster, settings, [settings.image]));
+      const inputs = podInputs(cluster, settings, [settings.image]);
       const sidecar = { daemon, target, labelPrefix: labelPrefixOf(cluster), profiles: plan.profiles };
       scope.check({ settings, version: cluster.version }, (known) => [
         ...checkSidecar({ ...sidecar, ...known, logins: inputs.logins, otherContainers: [] }),
         ...unusedLogins(daemon, [settings], [settings.image]),
       ]);
       const selectors = plan.profiles.flatMap((profile) => profile.selectors);
-      const { policy, binding } = createInjection(objects, settings, inputs, selectors, transform);
+      const { policy, binding } = createInjection(objects, settings, inputs, selectors);
       const inEffect = afterCreation(binding, binding.metadata.creationTimestamp, POLICY_LAG_MS);
       this.policy = policy;
       this.binding = binding;

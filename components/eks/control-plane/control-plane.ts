@@ -7,11 +7,9 @@ import { createLogGroup } from "../../core/logs";
 import { lookUp } from "../../core/lookups";
 import { securityGroupName } from "../../core/names";
 import { createIngress } from "../../core/pools/ingress";
-import type { Scope } from "../../core/scope";
 import { isKnownText } from "../../kubernetes/values";
 import { layoutOf } from "../../network/placement";
-import type { EksClusterArgs } from "../args";
-import { lookUpBeforeUpdate } from "../context";
+import { type ComponentContext, lookUpBeforeUpdate } from "../context";
 import { checkKeptByControlPlane, sortedIds, zonesOf } from "../subnets/subnets";
 import { oneVersionStep, sameKey, samePlace } from "./change-rules";
 import { vpcDns } from "./rules";
@@ -28,27 +26,27 @@ export interface ControlPlane {
   key?: aws.kms.Key;
 }
 
-function existingVpc(scope: Scope, { network }: EksClusterArgs): pulumi.Output<aws.ec2.GetVpcResult> {
+function existingVpc({ scope, args: { network } }: ComponentContext): pulumi.Output<aws.ec2.GetVpcResult> {
   return pulumi
     .output(network.vpcId)
     .apply((id) => lookUp(scope, `description of ${id}`, (opts) => aws.ec2.getVpcOutput({ id }, opts)));
 }
 
 /** Checks that an existing VPC has DNS on. A `Network` always has. */
-function checkVpcDns(scope: Scope, args: EksClusterArgs): void {
-  if (layoutOf(args.network)) return;
-  const off = existingVpc(scope, args).apply((vpc) =>
+function checkVpcDns(context: ComponentContext): void {
+  if (layoutOf(context.args.network)) return;
+  const off = existingVpc(context).apply((vpc) =>
     (["enableDnsSupport", "enableDnsHostnames"] as const).filter((attribute) => vpc[attribute] === false).join(" and "),
   );
-  scope.check(off, (known) => run([vpcDns], known));
+  context.scope.check(off, (known) => run([vpcDns], known));
 }
 
+type EndpointGroup = { securityGroup: aws.ec2.SecurityGroup; rules: pulumi.Resource[] };
+
 /** The group that lets operators and CI reach the private endpoint. EKS's own group admits only nodes and pods. */
-function createEndpointGroup(
-  scope: Scope,
-  args: EksClusterArgs,
-): { securityGroup: aws.ec2.SecurityGroup; rules: pulumi.Resource[] } {
-  const { network, endpoint: { privateCidrs = [] } = {}, transform = {} } = args;
+function createEndpointGroup(context: ComponentContext): EndpointGroup {
+  const { scope, args, transform } = context;
+  const { network, endpoint: { privateCidrs = [] } = {} } = args;
   const { tags } = scope;
   const securityGroup = scope.create(
     aws.ec2.SecurityGroup,
@@ -58,7 +56,7 @@ function createEndpointGroup(
   );
   const { id: securityGroupId } = securityGroup;
   const override = transform.ingressRule;
-  const cidrIpv4 = layoutOf(network)?.cidr ?? existingVpc(scope, args).cidrBlock;
+  const cidrIpv4 = layoutOf(network)?.cidr ?? existingVpc(context).cidrBlock;
   scope.check(cidrIpv4, (range) =>
     privateCidrs
       .filter((cidr) => cidr === range)
@@ -82,12 +80,12 @@ function keyArnProblems(arn: unknown): Problem[] {
 }
 
 /** Makes the key of the secrets, or checks the user's. */
-function createKey(scope: Scope, args: EksClusterArgs): { key?: aws.kms.Key; keyArn: pulumi.Input<string> } {
-  const { secretsKeyArn, transform } = args;
+function createKey({ scope, args, transform }: ComponentContext): { key?: aws.kms.Key; keyArn: pulumi.Input<string> } {
+  const { secretsKeyArn } = args;
   const description = `Kubernetes secrets of ${scope.name} in ${pulumi.getProject()}/${pulumi.getStack()}`;
   if (secretsKeyArn === undefined) {
     const keyArgs = { description, enableKeyRotation: true, deletionWindowInDays: 30, tags: scope.tags };
-    const key = scope.create(aws.kms.Key, "secrets", keyArgs, { override: transform?.key });
+    const key = scope.create(aws.kms.Key, "secrets", keyArgs, { override: transform.key });
     return { key, keyArn: key.arn };
   }
   scope.check(secretsKeyArn, keyArnProblems);
@@ -100,7 +98,7 @@ function createKey(scope: Scope, args: EksClusterArgs): { key?: aws.kms.Key; key
 }
 
 /** In a preview, checks the running cluster's next version and, if its subnets can change, its VPC and zones. */
-function checkUpdate(scope: Scope, args: EksClusterArgs, cluster: aws.eks.Cluster, mayMove: boolean): void {
+function checkUpdate({ scope, args }: ComponentContext, cluster: aws.eks.Cluster, mayMove: boolean): void {
   const { network, subnetIds } = args;
   const existing = lookUpBeforeUpdate(cluster, cluster.name, (name, opts) => aws.eks.getCluster({ name }, opts));
   if (existing === undefined) return;
@@ -132,14 +130,15 @@ function clusterNameOf(role: aws.iam.Role): pulumi.Output<string> {
 }
 
 /** Makes the cluster, after its role, key, log group and security group. */
-export function createControlPlane(scope: Scope, args: EksClusterArgs): ControlPlane {
-  const { network, version, subnetIds = network.privateSubnetIds, endpoint = {}, logs = {}, transform = {} } = args;
+export function createControlPlane(context: ComponentContext): ControlPlane {
+  const { scope, args, transform } = context;
+  const { network, version, subnetIds = network.privateSubnetIds, endpoint = {}, logs = {} } = args;
   const { types = ["api", "authenticator"], ...retention } = logs;
   const { publicCidrs = [], securityGroupIds = [] } = endpoint;
 
-  checkVpcDns(scope, args);
-  const { key, keyArn } = createKey(scope, args);
-  const { securityGroup, rules } = createEndpointGroup(scope, args);
+  checkVpcDns(context);
+  const { key, keyArn } = createKey(context);
+  const { securityGroup, rules } = createEndpointGroup(context);
   const { role, grants } = createRole(scope, ROLE, {
     trust: "eks.amazonaws.com",
     managedPolicies: ["AmazonEKSClusterPolicy"],
@@ -187,7 +186,7 @@ export function createControlPlane(scope: Scope, args: EksClusterArgs): ControlP
   );
   const used = cluster.encryptionConfig.apply((config) => config?.provider.keyArn);
   scope.check({ used, wanted: keyArn, isOwn: key !== undefined }, (known) => run([sameKey], known));
-  if (keepsSubnets) checkKeptByControlPlane(scope, args, cluster.vpcConfig.subnetIds);
-  checkUpdate(scope, args, cluster, !keepsSubnets);
+  if (keepsSubnets) checkKeptByControlPlane(context, cluster.vpcConfig.subnetIds);
+  checkUpdate(context, cluster, !keepsSubnets);
   return { cluster, role, logGroup, securityGroup, key };
 }

@@ -1,32 +1,16 @@
 import * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { isUnknown } from "../../base/unknown";
 import { regionOf } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
 import { kubernetesSdk } from "../../core/sdks";
 import { settle } from "../../core/settle";
+import { isKnownText } from "../../kubernetes/values";
 import type { EksKubeconfigArgs } from "../args";
 import type { ClusterContext } from "../context";
 
-/**
- * For the cluster's own provider, which then acts as `kubectl apply` does: it takes over an object that exists, and
- * changes a ConfigMap or Secret in place. Users' provider does not, or renaming a resource would delete its object.
- */
-export const AS_KUBECTL_APPLIES = {
-  upsertExistingObjects: true,
-  enableConfigMapMutable: true,
-  enableSecretMutable: true,
-};
-
-interface Connection {
-  name: string;
-  region: string;
-  server: string;
-  certificate: string;
-  profile?: string;
-  roleArn?: string;
-}
+type Credentials = pulumi.Unwrap<EksKubeconfigArgs>;
+type Connection = Record<"name" | "region" | "server" | "certificate", string> & Credentials;
 
 function renderKubeconfig({ name, region, server, certificate, profile, roleArn }: Connection): string {
   const exec = {
@@ -49,12 +33,12 @@ function renderKubeconfig({ name, region, server, certificate, profile, roleArn 
 }
 
 /** What the AWS provider signs in with, as far as a program can tell, so that the token is the creator's. */
-function providerCredentials(scope: Scope): pulumi.Input<{ profile?: string; roleArn?: string }> {
+function providerCredentials(scope: Scope): pulumi.Input<Credentials> {
   const provider = scope.resource.getProvider("aws:index:Provider") as aws.Provider | undefined;
   if (provider === undefined) return { profile: aws.config.profile, roleArn: aws.config.assumeRoles?.at(-1)?.roleArn };
   // An output that was never set is unknown in every preview, and must not make the kubeconfig so.
   return settle(provider.profile, [provider.profile]).then(({ open }) => ({
-    profile: isUnknown(open) ? undefined : (open as string | undefined),
+    profile: isKnownText(open) ? open : undefined,
   }));
 }
 
@@ -100,4 +84,17 @@ export function createProvider(
     },
     { dependsOn: [...dependsOn], override: transform.provider },
   );
+}
+
+/**
+ * Makes the cluster's own provider, which acts as `kubectl apply` does: it takes over an object that exists, and changes
+ * a ConfigMap or Secret in place. The provider for users does not, or renaming a resource would delete its object.
+ */
+export function createSystemProvider(
+  context: ClusterContext,
+  kubeconfig: pulumi.Output<string>,
+  dependsOn: readonly pulumi.Resource[],
+): kubernetes.Provider {
+  const settings = { upsertExistingObjects: true, enableConfigMapMutable: true, enableSecretMutable: true };
+  return createProvider(context, "system", { kubeconfig, ...settings }, dependsOn);
 }

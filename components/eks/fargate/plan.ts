@@ -3,7 +3,9 @@ import { type Diagnostics, run } from "../../base/rule";
 import { UNKNOWN } from "../../base/unknown";
 import { canonicalJson } from "../../core/json";
 import type { Tags } from "../../core/scope";
+import type { Target } from "../../daemon/coverage";
 import type { PodSelector } from "../../kubernetes/cluster";
+import { wildcardRegex } from "../../kubernetes/names";
 import { sortedEntries } from "../../kubernetes/values";
 import { checkFargateProfile } from "../../rules/check";
 import type { EksClusterArgs } from "../args";
@@ -16,6 +18,7 @@ const DEFAULT_SELECTORS: readonly EksFargateSelector[] = [{ namespace: "default"
 export interface ProfilePlan extends EksFargateProfileArgs {
   kind: "fargate";
   name: string;
+  target: Target;
   /** Its place in the arguments. */
   path: string;
   /** In the user's order, for messages. */
@@ -26,8 +29,8 @@ export interface ProfilePlan extends EksFargateProfileArgs {
   keepsSubnets: boolean;
 }
 
-/** The cluster's profiles, by name. */
-export function planProfiles({ fargateProfiles }: EksClusterArgs): ProfilePlan[] {
+/** The profiles of the cluster called `cluster`, by name. */
+export function planProfiles(cluster: string, { fargateProfiles }: EksClusterArgs): ProfilePlan[] {
   return sortedEntries(fargateProfiles).map(([name, profile]) => {
     const written = (profile.selectors ?? DEFAULT_SELECTORS).map(({ namespace = "default", labels = {} }) => ({
       namespace,
@@ -37,7 +40,8 @@ export function planProfiles({ fargateProfiles }: EksClusterArgs): ProfilePlan[]
     const selectors = sortedEntries(distinct).map(([, selector]) => selector);
     const keepsSubnets = (profile.subnetIds ?? profile.transform?.profile?.args?.subnetIds) === undefined;
     const path = pathTo("fargateProfiles", name);
-    return { ...profile, kind: "fargate", name, path, written, selectors, keepsSubnets };
+    const target: Target = { kind: "eksFargate", name: `${cluster}/${name}` };
+    return { ...profile, kind: "fargate", name, target, path, written, selectors, keepsSubnets };
   });
 }
 
@@ -54,13 +58,7 @@ export function checkProfiles(profiles: readonly ProfilePlan[], tags?: Tags): Di
   ];
 }
 
-function matches(pattern: string, text: string): boolean {
-  const source = pattern
-    .replace(/[^\w*?]/g, "\\$&")
-    .replaceAll("*", ".*")
-    .replaceAll("?", ".");
-  return new RegExp(`^${source}$`).test(text);
-}
+const matches = (pattern: string, text: string): boolean => new RegExp(wildcardRegex(pattern)).test(text);
 
 /** Whether a profile takes a pod of `namespace` with these labels or, if they are not known, could take one. */
 export function runsOnFargate(

@@ -7,38 +7,18 @@ import { json } from "../../core/json";
 import { arnOf } from "../../core/lookups";
 import { autoName } from "../../core/names";
 import { applyOverride } from "../../core/overrides";
-import type { Scope } from "../../core/scope";
 import type { PolicyStatement } from "../../daemon/statements";
-import type { EksClusterArgs } from "../args";
-import type { ClusterContext } from "../context";
+import type { CheckedCompute, ClusterContext, ComponentContext } from "../context";
 import { checkKeptByCompute, checkPrivateSubnets, sortedIds } from "../subnets/subnets";
-import { checkRouterDaemon, createFargateLogging, type FargateLogging } from "./logs";
+import { checkRouterDaemon, createFargateLogging, type FargateLogging, type RouterDaemon } from "./log-router";
 import { checkProfiles, type ProfilePlan } from "./plan";
-import type { RouterDaemon } from "./router-daemon";
 
 const LONGEST_NAME = 63;
 
 /** The children of a cluster's Fargate profiles. */
-export interface Fargate {
+export interface FargateChildren extends FargateLogging {
   profiles: Record<string, aws.eks.FargateProfile>;
   role: aws.iam.Role;
-  logging: FargateLogging;
-}
-
-/** Looks up the profiles' subnets, and checks them, the tags and the log router's settings. */
-export function lookUpProfiles(
-  scope: Scope,
-  { network, fargateLogs, tags }: EksClusterArgs,
-  profiles: readonly ProfilePlan[],
-  router: RouterDaemon | undefined,
-): void {
-  if (tags) scope.check(tags, (known) => checkProfiles(profiles, known));
-  for (const { path, subnetIds, transform } of profiles) {
-    scope.track(pathTo(path, "transform"), transform);
-    const at = subnetIds ? pathTo(path, "subnetIds") : "network.privateSubnetIds";
-    checkPrivateSubnets(scope, network, at, subnetIds ?? network.privateSubnetIds);
-  }
-  if (router) checkRouterDaemon(scope, router, fargateLogs !== false);
 }
 
 /** Makes the role with which Fargate pulls images and its log router writes. Pods do not get it. */
@@ -106,22 +86,34 @@ function createProfiles(
   return Object.fromEntries(made);
 }
 
-/** Makes the profiles, after their logging and their role. */
-export function createFargate(
-  context: ClusterContext,
-  profiles: readonly ProfilePlan[],
+/** Looks up the profiles' subnets, and checks them, the tags and the log router's settings. */
+export function lookUpProfiles(
+  { scope, args: { network, fargateLogs, tags } }: ComponentContext,
+  plans: readonly ProfilePlan[],
   router: RouterDaemon | undefined,
-  provider: pulumi.ProviderResource,
-): Fargate {
-  const logging = createFargateLogging(context, router, provider);
-  const role = createPodExecutionRole(context, logging.statements);
-  return { profiles: createProfiles(context, profiles, role), role: role.role, logging };
-}
-
-/** Checks the subnets of the profiles that exist already against the network's. */
-export function checkExistingProfiles(context: ClusterContext, plans: readonly ProfilePlan[], made: Fargate): void {
-  for (const { name, path, keepsSubnets } of plans) {
-    const profile = made.profiles[name];
-    if (profile && keepsSubnets) checkKeptByCompute(context, path, profile.subnetIds);
+): CheckedCompute<{ fargate: FargateChildren }> {
+  if (tags) scope.check(tags, (known) => checkProfiles(plans, known));
+  for (const { path, subnetIds, transform } of plans) {
+    scope.track(pathTo(path, "transform"), transform);
+    const at = subnetIds ? pathTo(path, "subnetIds") : "network.privateSubnetIds";
+    checkPrivateSubnets(scope, network, at, subnetIds ?? network.privateSubnetIds);
   }
+  if (router) checkRouterDaemon(scope, router, fargateLogs !== false);
+  return {
+    places: plans.map(({ target }) => ({ target, hardware: [{ architecture: "x86_64" }] })),
+    create(context, { provider }) {
+      const logging = createFargateLogging(context, router, provider);
+      const role = createPodExecutionRole(context, logging.statements);
+      const profiles = createProfiles(context, plans, role);
+      return {
+        fargate: { ...logging, profiles, role: role.role },
+        capacity: Object.values(profiles),
+        checkExisting() {
+          for (const { name, path, keepsSubnets } of plans) {
+            if (keepsSubnets) checkKeptByCompute(context, path, profiles[name]?.subnetIds);
+          }
+        },
+      };
+    },
+  };
 }

@@ -23,13 +23,7 @@ const USUAL_VERSIONS = ["v1", "v2"].flatMap((major) =>
 );
 
 /** A Kubernetes object of any kind, under the type that the provider's own classes would give it. */
-function classOf(
-  type: string,
-): new (
-  name: string,
-  args: pulumi.Inputs,
-  opts?: pulumi.CustomResourceOptions,
-) => pulumi.CustomResource {
+function classOf(type: string) {
   class KubernetesObject extends pulumi.CustomResource {
     constructor(name: string, args: pulumi.Inputs, opts?: pulumi.CustomResourceOptions) {
       super(type, name, args, opts);

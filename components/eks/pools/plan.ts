@@ -1,37 +1,37 @@
 import { pathTo } from "../../base/problem";
 import { type Diagnostics, run } from "../../base/rule";
 import { poolProblems, type WithPoolDefaults, withPoolDefaults } from "../../core/pools/args";
-import { poolLabelOf } from "../../kubernetes/cluster";
+import type { Target } from "../../daemon/coverage";
+import { type KubernetesTaint, poolLabelOf } from "../../kubernetes/cluster";
 import { repeats, sortedEntries } from "../../kubernetes/values";
 import type { EksClusterArgs } from "../args";
-import type { EksPoolArgs, EksTaint } from "../args/pools";
+import type { EksPoolArgs } from "../args/pools";
 import { POOL_RULES } from "./rules";
-
-/** A taint with its effect filled in. */
-export type Taint = EksTaint & Required<Pick<EksTaint, "effect">>;
 
 /** A pool with its defaults filled in. */
 export interface PoolPlan extends WithPoolDefaults<EksPoolArgs> {
   kind: "node-group";
   name: string;
+  target: Target;
   /** Its place in the arguments. */
   path: string;
   /** The key of the label that holds its name. */
   poolLabel: string;
   /** `labels` and the pool's own. */
   nodeLabels: Record<string, string>;
-  taints: Taint[];
+  taints: KubernetesTaint[];
   /** Whether it stays in the subnets that the network had when it was made. */
   keepsSubnets: boolean;
 }
 
-/** The cluster's pools, by name. */
-export function planPools(args: EksClusterArgs): PoolPlan[] {
+/** The pools of the cluster called `cluster`, by name. */
+export function planPools(cluster: string, args: EksClusterArgs): PoolPlan[] {
   const poolLabel = poolLabelOf(args);
   return sortedEntries(args.pools).map(([name, pool]) => ({
     ...withPoolDefaults(pool),
     kind: "node-group",
     name,
+    target: { kind: "kubernetes", name: `${cluster}/${name}`, pool: name },
     path: pathTo("pools", name),
     poolLabel,
     nodeLabels: Object.fromEntries(sortedEntries({ ...pool.labels, [poolLabel]: name })),

@@ -8,11 +8,9 @@ import { autoName, launchTemplateName, securityGroupName } from "../../core/name
 import { SESSION_MANAGER_POLICY } from "../../core/pools/args";
 import { hostKindOf, type InstanceHardware, lookUpHardware } from "../../core/pools/hardware";
 import { createIngress } from "../../core/pools/ingress";
-import type { Scope } from "../../core/scope";
-import type { EksClusterArgs } from "../args";
-import { type ClusterContext, lookUpBeforeUpdate } from "../context";
+import { type CheckedCompute, type ClusterContext, type ComponentContext, lookUpBeforeUpdate } from "../context";
 import { checkKeptByCompute, checkPoolSubnets, sortedIds } from "../subnets/subnets";
-import { type NodeImage, nodeImageOf } from "./node-image";
+import { nodeImageOf } from "./node-image";
 import type { PoolPlan } from "./plan";
 import { SIZE_RULES } from "./rules";
 import { checkUserData, type JoinDetails, renderUserData } from "./user-data";
@@ -31,22 +29,6 @@ export interface EksPool {
   role: aws.iam.Role;
   /** The pool's own security group, if it has `ingress`. */
   securityGroup?: aws.ec2.SecurityGroup;
-}
-
-/** A pool whose look-ups and checks are under way. */
-export interface CheckedPool {
-  plan: PoolPlan;
-  hardware: pulumi.Output<InstanceHardware[]>;
-  image: pulumi.Output<NodeImage>;
-}
-
-/** Looks up a pool's hardware and subnets, and checks them and its user data. */
-export function lookUpPool(scope: Scope, { network, version }: EksClusterArgs, pool: PoolPlan): CheckedPool {
-  scope.track(pathTo(pool.path, "transform"), pool.transform);
-  scope.check(pool.userData, (own) => checkUserData(pool, own));
-  if (pool.subnetIds) checkPoolSubnets(scope, network, pathTo(pool.path, "subnetIds"), pool.subnetIds);
-  const hardware = lookUpHardware(scope, pool.path, pool.instanceTypes);
-  return { plan: pool, hardware, image: hardware.apply((types) => nodeImageOf(pool.os, hostKindOf(types), version)) };
 }
 
 function userDataOf({ cluster }: ClusterContext, pool: PoolPlan): pulumi.Output<string | undefined> {
@@ -123,12 +105,16 @@ function createTemplate(
   );
 }
 
+type Hardware = pulumi.Output<InstanceHardware[]>;
+
 function imageArgs(
   { scope, args }: ClusterContext,
-  { plan: pool, image }: CheckedPool,
+  pool: PoolPlan,
+  hardware: Hardware,
 ): Partial<aws.eks.NodeGroupArgs> {
   // The API reference says to leave the type out. EKS takes "CUSTOM" too, and that change replaces a running group.
   if (pool.ami !== undefined) return { amiType: "CUSTOM" };
+  const image = hardware.apply((types) => nodeImageOf(pool.os, hostKindOf(types), args.version));
   const { amiType } = image;
   // The provider would send a new version without the unchanged release, and EKS would then take its newest.
   if (pool.releaseVersion !== undefined) return { amiType, releaseVersion: pool.releaseVersion };
@@ -137,13 +123,13 @@ function imageArgs(
 }
 
 /** Makes a managed node group, whose nodes start once `dependsOn` has given them a network. */
-export function createPool(
+function createPool(
   context: ClusterContext,
-  checked: CheckedPool,
+  pool: PoolPlan,
+  hardware: Hardware,
   dependsOn: readonly pulumi.Resource[],
 ): EksPool {
   const { scope, args, cluster } = context;
-  const pool = checked.plan;
   const child = `pool-${pool.name}`;
   const { role, grants } = createRole(scope, child, {
     trust: "ec2.amazonaws.com",
@@ -162,7 +148,7 @@ export function createPool(
       subnetIds: sortedIds(pool.subnetIds ?? args.network.privateSubnetIds),
       instanceTypes: [...pool.instanceTypes],
       capacityType: pool.spot ? "SPOT" : "ON_DEMAND",
-      ...imageArgs(context, checked),
+      ...imageArgs(context, pool, hardware),
       launchTemplate: { id: launchTemplate.id, version: launchTemplate.latestVersion.apply(String) },
       scalingConfig: { minSize: pool.min, maxSize: pool.max, desiredSize: pool.min },
       labels: pool.nodeLabels,
@@ -185,11 +171,40 @@ export function createPool(
 }
 
 /** Checks the size and the subnets of a node group that exists already against its new arguments. */
-export function checkExistingPool(context: ClusterContext, pool: PoolPlan, nodeGroup: aws.eks.NodeGroup): void {
+function checkExistingPool(context: ClusterContext, pool: PoolPlan, nodeGroup: aws.eks.NodeGroup): void {
   const { clusterName, nodeGroupName, scalingConfig: planned } = nodeGroup;
   const actual = lookUpBeforeUpdate(nodeGroup, { clusterName, nodeGroupName }, (group, opts) =>
     aws.eks.getNodeGroup(group, opts).then(({ scalingConfigs }) => scalingConfigs[0]),
   );
   context.scope.check({ path: pool.path, planned, actual }, (known) => run(SIZE_RULES, known));
   if (pool.keepsSubnets) checkKeptByCompute(context, pool.path, nodeGroup.subnetIds);
+}
+
+/** Looks up the pools' hardware and subnets, and checks them and the user data. */
+export function lookUpPools(
+  { scope, args: { network } }: ComponentContext,
+  plans: readonly PoolPlan[],
+): CheckedCompute<{ pools: Record<string, EksPool> }> {
+  const places = plans.map((pool) => {
+    scope.track(pathTo(pool.path, "transform"), pool.transform);
+    scope.check(pool.userData, (own) => checkUserData(pool, own));
+    if (pool.subnetIds) checkPoolSubnets(scope, network, pathTo(pool.path, "subnetIds"), pool.subnetIds);
+    return { pool, target: pool.target, hardware: lookUpHardware(scope, pool.path, pool.instanceTypes) };
+  });
+  return {
+    places,
+    create(context, { nodeAddons }) {
+      const made = places.map(({ pool, hardware }) => ({
+        pool,
+        children: createPool(context, pool, hardware, nodeAddons),
+      }));
+      return {
+        pools: Object.fromEntries(made.map(({ pool, children }) => [pool.name, children])),
+        capacity: made.map(({ children }) => children.nodeGroup),
+        checkExisting() {
+          for (const { pool, children } of made) checkExistingPool(context, pool, children.nodeGroup);
+        },
+      };
+    },
+  };
 }

@@ -7,7 +7,7 @@ import type { Scope } from "../../core/scope";
 import type { Network } from "../../network/network";
 import { layoutOf, type VpcPlacement } from "../../network/placement";
 import type { EksClusterArgs } from "../args";
-import type { ClusterContext } from "../context";
+import type { ClusterContext, ComponentContext } from "../context";
 import {
   type KeptSubnets,
   noLostSubnet,
@@ -19,6 +19,7 @@ import {
 } from "./rules";
 
 type SubnetIds = VpcPlacement["privateSubnetIds"];
+type Kept = Pick<KeptSubnets, "path" | "kept" | "fix">;
 
 /** The ids in one order, however they were listed. */
 export function sortedIds(ids: SubnetIds): pulumi.Output<string[]> {
@@ -61,7 +62,7 @@ export function zonesOf(scope: Scope, network: VpcPlacement, ids: SubnetIds): un
 }
 
 /** Checks that the control plane's subnets are in two zones or more, all of which EKS accepts. */
-export function checkClusterZones(scope: Scope, { network, subnetIds }: EksClusterArgs): void {
+export function checkClusterZones({ scope, args: { network, subnetIds } }: ComponentContext): void {
   const path = subnetIds === undefined ? "network.privateSubnetIds" : "subnetIds";
   const zones = zonesOf(scope, network, subnetIds ?? network.privateSubnetIds);
   scope.check(zones, (answers) => run(ZONE_RULES, { path, answers }));
@@ -113,23 +114,19 @@ export function checkPoolSubnets(scope: Scope, network: VpcPlacement, path: stri
 
 // EKS cannot give a control plane another zone, and replaces a node group or a profile to change its subnets. So what
 // takes the network's subnets by default keeps those that it was made with, and these checks say when that matters.
-function checkKept(
-  { scope, args: { network } }: Pick<ClusterContext, "scope" | "args">,
-  rules: Rule<KeptSubnets>[],
-  subnets: Pick<KeptSubnets, "path" | "kept" | "fix">,
-): void {
+function checkKept({ scope, args: { network } }: ComponentContext, rules: Rule<KeptSubnets>[], subnets: Kept): void {
   const subject = { ...subnets, offered: network.privateSubnetIds, isNetwork: layoutOf(network) !== undefined };
   scope.check(subject, (known) => run(rules, known));
 }
 
 /** Refuses a network that has lost one of the control plane's subnets. Nodes need no control plane in their zone. */
-export function checkKeptByControlPlane(scope: Scope, args: EksClusterArgs, kept: pulumi.Output<string[]>): void {
+export function checkKeptByControlPlane(context: ComponentContext, kept: pulumi.Output<string[]>): void {
   const fix = "give subnets in the same VPC and zones: EKS can change neither";
-  checkKept({ scope, args }, [noLostSubnet], { path: "subnetIds", kept, fix });
+  checkKept(context, [noLostSubnet], { path: "subnetIds", kept, fix });
 }
 
 /** The same for the pool or profile at `path`, which is also warned of subnets that it does not use. */
-export function checkKeptByCompute(context: ClusterContext, path: string, kept: pulumi.Output<unknown>): void {
+export function checkKeptByCompute(context: ClusterContext, path: string, kept: unknown): void {
   const fix = "set it to network.privateSubnetIds, which replaces it and restarts its pods";
   checkKept(context, [noLostSubnet, noUnusedSubnet], { path: pathTo(path, "subnetIds"), kept, fix });
 }

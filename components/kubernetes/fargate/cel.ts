@@ -1,4 +1,5 @@
 // Values as CEL source. Nothing that a user wrote reaches an expression except through `celValue`.
+import { hasWildcard, wildcardRegex } from "../names";
 import { sortedEntries } from "../values";
 
 /** Longshore's own CEL source, which `celValue` passes on unquoted. */
@@ -24,17 +25,8 @@ export function celValue(value: unknown): string {
   return `{${entries.map(([key, item]) => `${celString(key)}: ${member(item)}`).join(", ")}}`;
 }
 
-/** Whether `pattern` has one of a Fargate selector's wildcards. */
-export function hasWildcard(pattern: string): boolean {
-  return /[*?]/.test(pattern);
-}
-
-/** Tests `subject` against `pattern`, in which `*` is any text, `?` is one character and the rest is itself. */
+/** Tests `subject` against a pattern of a Fargate selector. */
 export function celMatch(subject: string, pattern: string): string {
   if (!hasWildcard(pattern)) return `${subject} == ${celString(pattern)}`;
-  const regex = pattern
-    .replace(/[\\^$.|+()[\]{}]/g, "\\$&")
-    .replaceAll("?", ".")
-    .replaceAll("*", ".*");
-  return `${subject}.matches(${celString(`^${regex}$`)})`;
+  return `${subject}.matches(${celString(wildcardRegex(pattern))})`;
 }

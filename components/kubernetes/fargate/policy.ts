@@ -1,9 +1,9 @@
 import type { admissionregistration, core } from "@pulumi/kubernetes/types/input";
 import type { Input, Unwrap } from "@pulumi/pulumi";
 import type { PodSelector } from "../cluster";
-import { cleanLabel, SYSTEM_NAMESPACE, suffixed } from "../names";
+import { cleanLabel, hasWildcard, SYSTEM_NAMESPACE, suffixed } from "../names";
 import { POD_VARIABLES } from "../pod/settings";
-import { celMatch, celString, celValue, Expression, hasWildcard } from "./cel";
+import { celMatch, celString, celValue, Expression } from "./cel";
 
 const NAMESPACE_LABEL = "kubernetes.io/metadata.name";
 const LABELS = "object.metadata.?labels.orValue({})";

@@ -3,12 +3,12 @@ import { type Problem, pathTo } from "../../base/problem";
 import { type Diagnostics, error, type Rule, run, warning } from "../../base/rule";
 import { isPlainObject } from "../../base/unknown";
 import { cannotExpress, gapProblem } from "../../daemon/placement";
+import { hasWildcard } from "../names";
 import type { PodInputs } from "../pod/inputs";
 import { checkPod } from "../pod/rules";
 import { fieldPath, type Pod, securityContextOf } from "../pod/settings";
 import { checkDnsLabel } from "../rules";
 import { isKnownText } from "../values";
-import { hasWildcard } from "./cel";
 import type { InjectedProfile, SidecarSettings } from "./plan";
 
 const VERSION = /^v?(\d+)\.(\d+)/;

@@ -4,10 +4,13 @@ import { pathTo } from "../../base/problem";
 import { kubernetesSdk } from "../../core/sdks";
 import type { RbacRule } from "../../daemon/targets/kubernetes";
 import type { NodeContainerTransform } from "../args";
-import type { BoundIdentity, KubernetesCluster } from "../cluster";
+import { type BoundIdentity, type KubernetesCluster, labelPrefixOf } from "../cluster";
 import type { DaemonObjects, ObjectMeta } from "../objects";
 import { compact } from "../values";
+import { ownerLabels } from "./daemon-set";
 import { type DaemonSetPlan, serviceAccountNameOf } from "./plan";
+
+type Objects = DaemonObjects<NodeContainerTransform>;
 
 const RBAC_GROUP = "rbac.authorization.k8s.io";
 
@@ -22,19 +25,12 @@ export interface Account {
 }
 
 function policyRule({ apiGroups, resources, ...rest }: RbacRule): k8s.types.input.rbac.v1.PolicyRule {
-  return compact({
-    ...rest,
-    resources,
-    apiGroups: apiGroups ?? (resources && [""]),
-  }) as k8s.types.input.rbac.v1.PolicyRule;
+  const rule = { ...rest, resources, apiGroups: apiGroups ?? (resources && [""]) };
+  return compact(rule) as k8s.types.input.rbac.v1.PolicyRule;
 }
 
-function createRoles(
-  objects: DaemonObjects,
-  set: DaemonSetPlan,
-  labels: ObjectMeta["labels"],
-  transform: NodeContainerTransform,
-): pulumi.Resource[] {
+function createRoles(objects: Objects, set: DaemonSetPlan, labels: ObjectMeta["labels"]): pulumi.Resource[] {
+  const { transform } = objects;
   const { ClusterRole, ClusterRoleBinding, Role, RoleBinding } = kubernetesSdk().rbac.v1;
   const { rules, namespaceRules, clusterRoles } = set.settings.serviceAccount ?? {};
   const { namespace, pool } = set;
@@ -63,11 +59,7 @@ function createRoles(
   return bindings;
 }
 
-function bindIdentity(
-  objects: DaemonObjects,
-  cluster: KubernetesCluster,
-  set: DaemonSetPlan,
-): BoundIdentity | undefined {
+function bindIdentity(objects: Objects, cluster: KubernetesCluster, set: DaemonSetPlan): BoundIdentity | undefined {
   const { namespace, settings } = set;
   if (settings.statements.length === 0) return undefined;
   const serviceAccount = serviceAccountNameOf(set);
@@ -83,27 +75,22 @@ function bindIdentity(
 }
 
 /** Makes the service account of `set`, with its RBAC roles and its IAM identity. */
-export function createAccount(
-  objects: DaemonObjects,
-  cluster: KubernetesCluster,
-  set: DaemonSetPlan,
-  labels: ObjectMeta["labels"],
-  transform: NodeContainerTransform,
-): Account {
+export function createAccount(objects: Objects, cluster: KubernetesCluster, set: DaemonSetPlan): Account {
   const name = serviceAccountNameOf(set);
+  const labels = ownerLabels(labelPrefixOf(cluster), objects.daemonName);
   const wanted = set.settings.serviceAccount;
   const identity = bindIdentity(objects, cluster, set);
   const account: Account = { name, roleArn: identity?.roleArn, dependsOn: [...(identity?.dependsOn ?? [])] };
   const annotations = { ...wanted?.annotations, ...identity?.annotations } as ObjectMeta["labels"];
   if (wanted?.create !== false) {
     const metadata = compact({ name, namespace: set.namespace, labels, annotations });
-    const opts = { override: transform.serviceAccount, pool: set.pool };
+    const opts = { override: objects.transform.serviceAccount, pool: set.pool };
     account.serviceAccount = objects.create(kubernetesSdk().core.v1.ServiceAccount, { metadata }, opts);
     account.dependsOn.push(account.serviceAccount);
   } else if (Object.keys(annotations).length > 0) {
     const message = `the existing service account "${name}" would need annotations, for serviceAccount.annotations or statements. Remove serviceAccount.create, or those.`;
     objects.scope.report([{ path: pathTo("daemons", objects.daemonName, "serviceAccount"), message }]);
   }
-  account.dependsOn.push(...createRoles(objects, set, labels, transform));
+  account.dependsOn.push(...createRoles(objects, set, labels));
   return account;
 }

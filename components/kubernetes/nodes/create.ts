@@ -5,12 +5,10 @@ import { kubernetesSdk } from "../../core/sdks";
 import type { NodeContainerTransform } from "../args";
 import { type KubernetesCluster, labelPrefixOf } from "../cluster";
 import { DaemonObjects } from "../objects";
-import { imageReference, loginsFor } from "../pod/images";
-import { checksums, createPodInputs, podInputs, pullSecretsOf } from "../pod/inputs";
+import { checksums, createPodInputs, imageReference, podInputs, pullSecretsOf } from "../pod/inputs";
 import { type Account, createAccount } from "./account";
 import { ownerLabels, renderDaemonSet } from "./daemon-set";
-import { imageRoleOf, type NodePlan, serviceAccountNameOf } from "./plan";
-import { imagesOf } from "./settings";
+import { imageRoleOf, imagesOf, type NodePlan, serviceAccountNameOf } from "./plan";
 
 /** What a `NodeContainer` has made for one cluster. */
 export interface NodeContainerChildren {
@@ -38,7 +36,7 @@ export function createNodes(
   transform: NodeContainerTransform,
 ): NodeContainerChildren {
   const { cluster, sets } = plan;
-  const objects = new DaemonObjects(scope, cluster, daemonName);
+  const objects = new DaemonObjects(scope, cluster, daemonName, transform);
   const prefix = labelPrefixOf(cluster);
   const labels = ownerLabels(prefix, daemonName);
   const images = new Map<string, pulumi.Input<string>>();
@@ -50,15 +48,13 @@ export function createNodes(
   const poolsFirst = [...sets].sort((a, b) => Number(a.pool === undefined) - Number(b.pool === undefined));
   const byPool = poolsFirst.map((set) => {
     const { settings, name, namespace, pool } = set;
-    if (settings.createNamespace !== false) objects.ensureNamespace(namespace, transform.namespace);
-    const image = once(images, set.imageRole, () =>
-      imageReference(objects, set.imageRole, settings.image, transform, imageRoles),
-    );
+    if (settings.createNamespace !== false) objects.ensureNamespace(namespace);
+    const image = once(images, set.imageRole, () => imageReference(objects, set.imageRole, settings.image, imageRoles));
     const account = once(accounts, `${namespace}/${serviceAccountNameOf(set)}`, () =>
-      createAccount(objects, cluster, set, labels, transform),
+      createAccount(objects, cluster, set),
     );
-    const inputs = podInputs(settings, loginsFor(cluster, settings, imagesOf(settings)));
-    const inputObjects = createPodInputs(objects, inputs, { name, namespace, labels }, transform, pool);
+    const inputs = podInputs(cluster, settings, imagesOf(settings));
+    const inputObjects = createPodInputs(objects, inputs, { name, namespace, labels }, pool);
     const dependencies = {
       daemonName,
       image,
@@ -71,11 +67,8 @@ export function createNodes(
     };
     const args = renderDaemonSet(plan, set, dependencies, transform.container);
     const dependsOn = [...account.dependsOn, ...inputObjects, ...(pool === undefined ? beforeBase : [])];
-    const made = objects.create(kubernetesSdk().apps.v1.DaemonSet, args, {
-      override: transform.daemonSet,
-      dependsOn,
-      pool,
-    });
+    const opts = { override: transform.daemonSet, dependsOn, pool };
+    const made = objects.create(kubernetesSdk().apps.v1.DaemonSet, args, opts);
     // The pool's pods become ready only after the base has left, so the base must not wait for their rollout.
     beforeBase.push(...(settings.waitForRollout ? dependsOn : [made]));
     return [pool, made] as const;

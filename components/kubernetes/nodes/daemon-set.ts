@@ -10,8 +10,7 @@ import { type PodParts, renderContainer } from "../pod/container";
 import type { OtherContainer, TypedBind } from "../pod/settings";
 import { compact } from "../values";
 import { withoutWaitForReadiness } from "../waiting";
-import type { DaemonSetPlan, NodePlan } from "./plan";
-import type { NodeSettings } from "./settings";
+import type { DaemonSetPlan, NodePlan, NodeSettings } from "./plan";
 
 const OS_LABEL = "kubernetes.io/os";
 const PROPAGATIONS: Record<NonNullable<TypedBind["propagation"]>, string> = {

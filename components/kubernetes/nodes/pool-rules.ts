@@ -6,8 +6,7 @@ import { type KubernetesPool, type KubernetesTaint, poolLabelOf } from "../clust
 import type { Claims } from "../objects";
 import { fieldPath } from "../pod/settings";
 import { isKnownText } from "../values";
-import type { NodePlan } from "./plan";
-import type { NodeSettings } from "./settings";
+import type { NodePlan, NodeSettings } from "./plan";
 
 /** Labels that the kubelet and the cloud set, and a pool's description does not list. */
 const BUILT_IN_LABEL = /^([^/]+\.)?(kubernetes\.io|k8s\.io|amazonaws\.com|k8s\.aws)\//;

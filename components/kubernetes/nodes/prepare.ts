@@ -2,13 +2,14 @@
 import type { Diagnostics } from "../../base/rule";
 import type { Scope } from "../../core/scope";
 import type { Daemon } from "../../daemon/define";
-import { unusedLogins } from "../pod/images";
+import { unusedLogins } from "../pod/inputs";
 import { fieldPath } from "../pod/settings";
 import { fillSettings } from "../pod/text";
 import { checkDnsLabel, checkLabel, checkSubdomain } from "../rules";
 import {
   canShareAccount,
   type DaemonSetPlan,
+  imagesOf,
   type NodeCluster,
   type NodePlan,
   planNodes,
@@ -16,7 +17,6 @@ import {
 } from "./plan";
 import { checkPools } from "./pool-rules";
 import { checkDaemonSet, unboundPaths } from "./rules";
-import { imagesOf } from "./settings";
 
 /** What runs the checks, and is told of what they find. */
 export type Checker = Pick<Scope, "report" | "check">;

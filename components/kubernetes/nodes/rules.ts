@@ -8,8 +8,7 @@ import { labelPrefixOf } from "../cluster";
 import { checkPod } from "../pod/rules";
 import { bindsOf, fieldPath, type Pod } from "../pod/settings";
 import { checkAnnotationKey, checkLabel, checkSubdomain } from "../rules";
-import type { DaemonSetPlan, NodeCluster } from "./plan";
-import type { NodeSettings } from "./settings";
+import type { DaemonSetPlan, NodeCluster, NodeSettings } from "./plan";
 
 function tolerationFault(toleration: KubernetesToleration): string | undefined {
   const { key, operator, value, effect, tolerationSeconds } = toleration;
