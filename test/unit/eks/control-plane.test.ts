@@ -119,6 +119,12 @@ describe("EksCluster's control plane", () => {
     assert.deepEqual(runRules(VERSION_RULES, { version: "1.36", now: new Date("2026-12-25") }), []);
   });
 
+  it("keeps its arguments out of the fields that a stack output would show", async () => {
+    const { result } = await deployed();
+    const holders = Object.entries(result).filter(([, value]) => value?.constructor === Object && "args" in value);
+    assert.deepEqual(holders, []);
+  });
+
   it("takes a key of the user's own, and refuses to swap the key of a cluster", async () => {
     assert.deepEqual((await deployed({ secretsKeyArn: "arn:mine" })).all("kms/key:Key"), []);
     const outputs = { "aws:eks/cluster:Cluster": () => ({ encryptionConfig: { provider: { keyArn: "arn:first" } } }) };
