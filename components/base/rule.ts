@@ -1,6 +1,6 @@
 import type { Problem } from "./problem";
 
-/** An error means that AWS would refuse the request or that it can never start. The unwise or uncertain is a warning. */
+/** An error means that AWS would refuse the request or that it can never start. Anything less is a warning. */
 export type Severity = "error" | "warning";
 
 /** One thing that a rule found. */
@@ -11,7 +11,7 @@ export interface Finding {
   severity: Severity;
   /** The field at fault, such as `containerDefinitions[0].healthCheck.retries`. */
   path: string;
-  /** The value and the way out. It never holds an environment or secret value. */
+  /** The value and how to fix it. It never holds an environment or secret value. */
   message: string;
 }
 

@@ -1,4 +1,4 @@
-// Run-time shapes of arguments. Types do not reach JavaScript programs or config files, and an unread field is a silent fault.
+// Run-time shapes of arguments. The compiler does not check JavaScript programs or config files, so these do.
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
 import { type Problem, pathTo } from "./problem";

@@ -93,7 +93,7 @@ function createService(scope: Scope, args: ContainerClusterArgs, cluster: EcsClu
     return scope.create(EcsService, role, serviceArgs, { override: args.transform?.service });
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    // The service counts its own containers, and the user counts them in the flat list.
+    // An error has the container's index in its service, and the user needs its index in the flat list.
     const inList = (path: string): string =>
       path.replace(/^containers\[(\d+)\]/, (_, at) => `containers[${indexes[at]}]`);
     throw new InputError(

@@ -47,7 +47,7 @@ export class Checks {
     return settle(value, deferred).then(({ open, revealed }) => {
       const diagnostics = check(open as T);
       const seen = new Set(diagnostics.map(keyOf));
-      // A message may quote its value, so what only a secret shows is reported in other words.
+      // A message may quote its value, so a fault in a secret value is reported with the rule's summary instead.
       const secret =
         revealed === undefined ? [] : check(revealed as T).filter((diagnostic) => !seen.has(keyOf(diagnostic)));
       this.report([...diagnostics, ...secret.map(withoutValue)]);

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { deferredIn } from "./settle";
 
-/** `change` of `value`: at once if it holds no `Output`, so that the result stays plain for rules and policies. */
+/** Like `apply`, but a `value` with no `Output` in it gives a plain result, which rules and policies can read. */
 export function derive<Value, Result>(
   value: Value,
   change: (value: pulumi.Unwrap<Value>) => Result,

@@ -10,7 +10,7 @@ export function canonicalJson(value: unknown): string {
   );
 }
 
-/** Records what `output` is made from. One unknown part hides all of an `Output`, but facts can still show the rest. */
+/** Records what `output` is made from. One unknown part makes it all unknown, but facts can still show the other parts. */
 export function madeFrom<Deferred extends object>(structure: unknown, output: Deferred): Deferred {
   structures.set(output, structure);
   return output;

@@ -34,7 +34,7 @@ const NAMED: Record<string, string> = {
   "aws:servicediscovery/httpNamespace:HttpNamespace": "name",
 };
 
-/** A new `Name` for the hosts is a new version of their template, on which EKS and `rollHosts` replace them all. */
+/** Changing the hosts' `Name` tag changes their launch template, and EKS and `rollHosts` then replace every host. */
 const HOST_NAMES = "tagSpecifications[*].tags.Name";
 
 /** A child, as far as its name in AWS goes. */
@@ -52,7 +52,7 @@ const has = (given: unknown, field: string): boolean => isPlainObject(given) && 
 
 /**
  * Options with which a child keeps the AWS name that was made from its Pulumi name, as an auto-named one does. A name
- * that the user gives takes effect as ever. The engine ignores nothing in a replacement, which gets the name of the day.
+ * that the user gives still takes effect. A replacement gets a name made from the current Pulumi name.
  */
 export function keepingName({ type, args, patch, hasGivenName }: NamedChild): pulumi.CustomResourceOptions {
   const [prefix, whole] = PREFIXED[type] ?? [];
@@ -67,7 +67,7 @@ export function keepingName({ type, args, patch, hasGivenName }: NamedChild): pu
   }
   const name = NAMED[type];
   if (name === undefined || hasGivenName || has(patch, name)) return {};
-  // The provider takes an ignored name for a given one, and would delete the old resource before it makes the new.
+  // The provider treats an ignored name as the user's own, and so would delete the old resource before making the new.
   return { ignoreChanges: [name], ...(!has(args, name) && { deleteBeforeReplace: false }) };
 }
 

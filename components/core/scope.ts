@@ -50,8 +50,8 @@ export class Scope {
   }
 
   /**
-   * Runs `check` now, with the `Output`s in `value` opaque, and again once they settle, with `UNKNOWN` for those that a
-   * preview cannot know; `isUnknown` tells both. Every child made after this call waits for the second run.
+   * Runs `check` twice: now, and again when the `Output`s in `value` have resolved. `isUnknown` is true of an `Output`
+   * in the first run, and of what a preview cannot know in the second. Children made after this call wait for both.
    */
   check<T>(value: T, check: (value: T) => Diagnostics): void {
     const pending = this.checks.run(value, check);

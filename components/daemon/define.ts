@@ -22,7 +22,7 @@ export interface HostTargetOverrides {
   docker?: DockerSettings;
 }
 
-/** Overrides by kind of target. A daemon that needs a host must give each Fargate form that it meets, or skip it. */
+/** Overrides by kind of target. A daemon that needs a host must have settings for each Fargate target, or skip it. */
 export interface TargetOverrides extends HostTargetOverrides {
   /** In Fargate tasks. Default: the base settings, if they need no host. */
   ecsFargate?: EcsFargateSettings;
@@ -109,7 +109,7 @@ export function extendDaemon(base: Daemon, changes: Partial<Daemon>): Daemon {
   const daemon = defineDaemon(base);
   refuse(subjectOf({ name: daemon.name, ...changes }), shapeProblems(daemonShape.partial(), changes));
   const merged = merge(daemon, changes, (inherited, change, path) => {
-    // Within `on` and `pools` a null has its work still to do: it unsets a base setting.
+    // A null inside `on` or `pools` is kept, because it unsets a base setting when the daemon is placed.
     if (change === null && (path[0] === "on" || path[0] === "pools")) return null;
     return mergeSetting(inherited, change, withinOverride(path));
   });

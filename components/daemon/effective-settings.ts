@@ -11,7 +11,7 @@ export interface EffectiveHealthCheck extends Required<Omit<DaemonHealthCheck, "
   command: string[];
 }
 
-/** The settings that a form holds in one spelling. */
+/** The settings that can be written in several ways, each in the one way that renderers read. */
 interface NormalSettings {
   image: NonNullable<DaemonSettings["image"]>;
   environment: Record<string, Input<string>>;
@@ -52,7 +52,7 @@ function healthCheckOf({ command = [], ...times }: DaemonHealthCheck): Effective
   return { interval: 30, timeout: 5, retries: 3, startPeriod: 0, ...times, command: testCommand(command) };
 }
 
-/** Merged settings in their one spelling, so that equal meanings render equal resources. */
+/** Normalises merged settings, so that two ways of writing the same thing give the same resources. */
 export function effectiveSettings<Kind extends TargetKind>(settings: DaemonSettings): EffectiveSettings<Kind> {
   return {
     ...settings,

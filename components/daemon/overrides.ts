@@ -1,7 +1,7 @@
 import { merge } from "../base/merge";
 import { lastBindWins } from "./binds";
 
-/** The settings that do not merge key by key. Half of one image or secret and half of another would name nothing. */
+/** The settings that an override replaces whole. Merging the fields of two images or two secrets would name neither. */
 export function mergeSetting(inherited: unknown, change: unknown, path: readonly string[]): unknown {
   if (change === null) return undefined;
   if (path.length === 1 && path[0] === "binds") {

@@ -1,11 +1,15 @@
-import type { RuleInfo } from "../base/rule";
+import { warning } from "../base/rule";
+import type { Daemon } from "./define";
+import { daemonPath } from "./placement";
 
-/** What any kind of cluster asks of its daemons. */
-export const DAEMON_RULES = {
-  noTarget: {
-    id: "daemon-without-target",
-    severity: "warning",
-    summary: "Each daemon of a cluster runs somewhere in it.",
-    source: "Longshore's coverage of the cluster",
+/** Its subject is the daemons that reach none of a cluster's targets. */
+export const daemonWithoutTarget = warning<readonly Daemon[]>(
+  "daemon-without-target",
+  "Each daemon of a cluster runs somewhere in it.",
+  "Longshore's coverage of the cluster",
+  (idle, report) => {
+    const message =
+      "reaches no target of the cluster, so it runs nowhere. Add a pool that it does not skip, give it a form for Fargate, or remove it.";
+    for (const daemon of idle) report(daemonPath(daemon), message);
   },
-} as const satisfies Record<string, RuleInfo>;
+);

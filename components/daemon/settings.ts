@@ -34,7 +34,7 @@ export interface KubernetesSecretKey {
 export interface DaemonPort {
   /** The port in the container. Required. */
   containerPort: number;
-  /** The port on the host, which Fargate forms do not inherit. Default: none, or `containerPort` on the host network. */
+  /** The port on the host, which does not carry over to Fargate. Default: none, or `containerPort` on the host network. */
   hostPort?: number;
   /** Default: `"tcp"`. */
   protocol?: "tcp" | "udp";
@@ -58,7 +58,7 @@ export interface DaemonHealthCheck {
 
 /** Linux capabilities, with or without `CAP_`. */
 export interface DaemonCapabilities {
-  /** Granted beyond the runtime's own set. Fargate forms do not inherit them. Default: none. */
+  /** Granted beyond the runtime's own set. They do not carry over to Fargate. Default: none. */
   add?: readonly string[] | null;
   /** Taken away; `ALL` takes all. Default: none. */
   drop?: readonly string[] | null;

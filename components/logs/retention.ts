@@ -30,7 +30,7 @@ export function createRetention(scope: Scope, role: string, destinations: Destin
   scope.create(LogRetention, role, { groups }, { provider: dynamicProviderFor(scope, role) });
 }
 
-/** Makes `<name>-log-retention` for a daemon's `forms` on hosts or nodes, whose references are filled in. */
+/** Makes `<name>-log-retention` for a daemon's settings on hosts or nodes, whose references are filled in. */
 export function createHostRetention(
   scope: Scope,
   allSettings: readonly Pick<EffectiveSettings, "environment" | "files">[],

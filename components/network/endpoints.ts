@@ -1,13 +1,10 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { pathTo } from "../base/problem";
-import { type Finding, findingOf } from "../base/rule";
 import { lookUp, partitionOf, regionOf } from "../core/lookups";
 import { securityGroupName } from "../core/names";
 import type { Scope } from "../core/scope";
 import type { NetworkEndpoints } from "./args";
-import { NETWORK_RULES } from "./rules";
-import { namedTags, type RoutedSubnet, type Site } from "./subnets";
+import { namedTags, type RoutedSubnet, type VpcContext } from "./subnets";
 
 const EVERY_CLUSTER = ["ecr.api", "ecr.dkr", "logs", "ssm", "ssmmessages"];
 const CLUSTER_SERVICES = {
@@ -18,15 +15,6 @@ const CLUSTER_SERVICES = {
 /** The services that get an interface endpoint, each once. */
 export function endpointServices({ clusters = [], services = [] }: NetworkEndpoints = {}): string[] {
   return [...new Set([...clusters.flatMap((cluster) => CLUSTER_SERVICES[cluster]), ...services])].sort();
-}
-
-/** The services that EC2 would refuse an endpoint with private DNS for. */
-export function checkEndpoints({ services = [] }: NetworkEndpoints = {}): Finding[] {
-  return services.flatMap((service, index) => {
-    if (!/^dynamodb($|-)/.test(service)) return [];
-    const message = `"${service}" has no private DNS name, so EC2 refuses this endpoint. Remove it, and reach DynamoDB through an aws.ec2.VpcEndpoint of the type "Gateway" on privateRouteTables.`;
-    return [findingOf(NETWORK_RULES.endpointWithoutDns, pathTo("endpoints.services", index), message)];
-  });
 }
 
 function interfaceServiceName(scope: Scope, service: string): pulumi.Output<string> {
@@ -41,7 +29,7 @@ function interfaceServiceName(scope: Scope, service: string): pulumi.Output<stri
 
 /** The gateway endpoint of S3, which is free and keeps image layers off the NAT gateways. */
 export function createS3Endpoint(
-  { scope, vpc, transform }: Site,
+  { scope, vpc, transform }: VpcContext,
   subnets: readonly RoutedSubnet[],
 ): aws.ec2.VpcEndpoint {
   const args = {
@@ -56,7 +44,7 @@ export function createS3Endpoint(
 
 /** The interface endpoints by service, open to the VPC on HTTPS. `s3` is the gateway endpoint, which they may need. */
 export function createInterfaceEndpoints(
-  { scope, vpc, layout, transform }: Site,
+  { scope, vpc, layout, transform }: VpcContext,
   subnets: readonly RoutedSubnet[],
   s3: aws.ec2.VpcEndpoint,
 ): Record<string, aws.ec2.VpcEndpoint> {

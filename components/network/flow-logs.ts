@@ -3,13 +3,13 @@ import { createRole } from "../core/iam";
 import { createLogGroup, logKeyStatements, writeLogsStatement } from "../core/logs";
 import { accountOf, arnOf } from "../core/lookups";
 import type { NetworkFlowLogs } from "./args";
-import { namedTags, type Site } from "./subnets";
+import { namedTags, type VpcContext } from "./subnets";
 
 const ROLE = "flow-logs";
 
 /** The VPC's flow log, with its log group and role. */
 export function createFlowLogs(
-  { scope, vpc, transform }: Site,
+  { scope, vpc, transform }: VpcContext,
   { traffic = "REJECT", retentionDays, kmsKeyArn }: NetworkFlowLogs,
 ): { flowLog: aws.ec2.FlowLog; group: aws.cloudwatch.LogGroup } {
   const group = createLogGroup(scope, ROLE, { retentionDays, kmsKeyId: kmsKeyArn, override: transform.flowLogGroup });

@@ -1,15 +1,17 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { run } from "../base/rule";
 import { Component } from "../core/component";
-import { checkRange } from "./addresses";
+import { misalignment } from "./addresses";
 import { type NetworkArgs, networkShape } from "./args";
-import { checkEndpoints, createInterfaceEndpoints, createS3Endpoint, endpointServices } from "./endpoints";
+import { createInterfaceEndpoints, createS3Endpoint, endpointServices } from "./endpoints";
 import { createFlowLogs } from "./flow-logs";
 import type { NetworkLayout, VpcPlacement } from "./placement";
+import { CIDR_RULES, endpointDns } from "./rules";
 import { createNatGateways, createPrivateSubnets, createPublicSubnets, namedTags, type RoutedSubnet } from "./subnets";
 import { chooseZones } from "./zones";
 
-/** A subnet's id, which makes its users wait for its routes and `others`, and go before they do. */
+/** A subnet's id that depends on its routes and on `others`. What uses it is created after them and deleted before them. */
 function idWhenUsable(
   { subnet, routing }: RoutedSubnet,
   others: readonly pulumi.CustomResource[] = [],
@@ -57,7 +59,9 @@ export class Network extends Component implements VpcPlacement {
     const { scope } = this;
     const { cidr = "10.0.0.0/16", zones: wantedZones = 2, nat = "perZone", flowLogs = true, transform = {} } = args;
 
-    scope.report([...checkRange(cidr), ...checkEndpoints(args.endpoints)]);
+    const misaligned = misalignment(cidr);
+    const cidrFaults = misaligned.length > 0 ? misaligned : run(CIDR_RULES, cidr);
+    scope.report([...cidrFaults, ...run([endpointDns], args.endpoints?.services ?? [])]);
     const zones = chooseZones(scope, wantedZones);
     this.layout = { cidr, zones: zones.length, nat, endpoints: endpointServices(args.endpoints) };
 
@@ -69,13 +73,13 @@ export class Network extends Component implements VpcPlacement {
     this.internetGateway = scope.create(aws.ec2.InternetGateway, "", inVpc, { override: transform.internetGateway });
 
     const zonesAreChosen = typeof wantedZones === "number";
-    const site = { scope, vpc: this.vpc, layout: this.layout, zones, zonesAreChosen, transform };
-    const publicSubnets = createPublicSubnets(site, this.internetGateway);
-    this.natGateways = createNatGateways(site, publicSubnets);
-    const privateSubnets = createPrivateSubnets(site, this.natGateways);
-    this.s3Endpoint = createS3Endpoint(site, privateSubnets);
-    this.interfaceEndpoints = createInterfaceEndpoints(site, privateSubnets, this.s3Endpoint);
-    const logging = flowLogs ? createFlowLogs(site, flowLogs === true ? {} : flowLogs) : undefined;
+    const context = { scope, vpc: this.vpc, layout: this.layout, zones, zonesAreChosen, transform };
+    const publicSubnets = createPublicSubnets(context, this.internetGateway);
+    this.natGateways = createNatGateways(context, publicSubnets);
+    const privateSubnets = createPrivateSubnets(context, this.natGateways);
+    this.s3Endpoint = createS3Endpoint(context, privateSubnets);
+    this.interfaceEndpoints = createInterfaceEndpoints(context, privateSubnets, this.s3Endpoint);
+    const logging = flowLogs ? createFlowLogs(context, flowLogs === true ? {} : flowLogs) : undefined;
 
     const endpoints = [this.s3Endpoint, ...Object.values(this.interfaceEndpoints)];
     this.vpcId = this.vpc.id;

@@ -1,37 +1,70 @@
-import type { RuleInfo } from "../base/rule";
+import { Address4 } from "ip-address";
+import { pathTo } from "../base/problem";
+import { error, warning } from "../base/rule";
+import { EIGHTH_BITS } from "./addresses";
 
 /** The zones in which EKS will not place a control plane, by id, since names differ between accounts. */
 export const EKS_REFUSED_ZONE_IDS: readonly string[] = ["use1-az3", "usw1-az2", "cac1-az3"];
 
-export const NETWORK_RULES = {
-  size: {
-    id: "network-size",
-    severity: "error",
-    summary: "A VPC is no larger than /16, and large enough for public subnets of /28.",
-    source: "EC2 API reference: CreateVpc, CreateSubnet",
+const LARGEST_VPC = 16;
+const SMALLEST_VPC = 28 - 2 * EIGHTH_BITS;
+const RESERVED_RANGES = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4"];
+
+const isIn = (cidr: string, range: string): boolean => new Address4(cidr).isInSubnet(new Address4(range));
+
+export const CIDR_RULES = [
+  error<string>(
+    "network-size",
+    "A VPC is no larger than /16, and large enough for public subnets of /28.",
+    "EC2 API reference: CreateVpc, CreateSubnet",
+    (cidr, report) => {
+      const { subnetMask } = new Address4(cidr);
+      if (subnetMask >= LARGEST_VPC && subnetMask <= SMALLEST_VPC) return;
+      report("cidr", `"${cidr}" is a /${subnetMask}. Use /${LARGEST_VPC} to /${SMALLEST_VPC}.`);
+    },
+  ),
+  error<string>(
+    "network-reserved-range",
+    "A VPC lies outside 0.0.0.0/8, 127.0.0.0/8, 169.254.0.0/16 and 224.0.0.0/4.",
+    "VPC user guide: VPC CIDR blocks",
+    (cidr, report) => {
+      const reserved = RESERVED_RANGES.find((range) => isIn(cidr, range));
+      if (reserved)
+        report("cidr", `"${cidr}" is in ${reserved}, which is reserved. Use a private range, such as 10.0.0.0/16.`);
+    },
+  ),
+  warning<string>(
+    "network-docker-range",
+    "A VPC stays clear of 172.17.0.0/16, which Docker's bridge uses on every host.",
+    "VPC user guide: VPC CIDR blocks",
+    (cidr, report) => {
+      if (!isIn(cidr, "172.17.0.0/16")) return;
+      report("cidr", `"${cidr}" overlaps Docker's bridge, so hosts may not reach it. Use another range.`);
+    },
+  ),
+];
+
+export const endpointDns = error<readonly string[]>(
+  "network-endpoint-dns",
+  "An interface endpoint is for a service that has a private DNS name, which DynamoDB lacks.",
+  `EC2's error "Private DNS can't be enabled"`,
+  (services, report) => {
+    for (const [index, service] of services.entries()) {
+      if (!/^dynamodb($|-)/.test(service)) continue;
+      const message = `"${service}" has no private DNS name, so EC2 refuses this endpoint. Remove it, and reach DynamoDB through an aws.ec2.VpcEndpoint of the type "Gateway" on privateRouteTables.`;
+      report(pathTo("endpoints.services", index), message);
+    }
   },
-  reservedRange: {
-    id: "network-reserved-range",
-    severity: "error",
-    summary: "A VPC lies outside 0.0.0.0/8, 127.0.0.0/8, 169.254.0.0/16 and 224.0.0.0/4.",
-    source: "VPC user guide: VPC CIDR blocks",
+);
+
+export const unknownZone = error<{ zones: readonly string[]; ofRegion: readonly string[] }>(
+  "network-unknown-zone",
+  "Each zone that a network names is in the provider's region.",
+  "EC2 API reference: CreateSubnet",
+  ({ zones, ofRegion }, report) => {
+    for (const [index, zone] of zones.entries()) {
+      if (ofRegion.includes(zone)) continue;
+      report(pathTo("zones", index), `"${zone}" is not a zone of this region. Use one of: ${ofRegion.join(", ")}.`);
+    }
   },
-  dockerRange: {
-    id: "network-docker-range",
-    severity: "warning",
-    summary: "A VPC stays clear of 172.17.0.0/16, which Docker's bridge uses on every host.",
-    source: "VPC user guide: VPC CIDR blocks",
-  },
-  endpointWithoutDns: {
-    id: "network-endpoint-dns",
-    severity: "error",
-    summary: "An interface endpoint is for a service that has a private DNS name, which DynamoDB lacks.",
-    source: `EC2's error "Private DNS can't be enabled"`,
-  },
-  unknownZone: {
-    id: "network-unknown-zone",
-    severity: "error",
-    summary: "Each zone that a network names is in the provider's region.",
-    source: "EC2 API reference: CreateSubnet",
-  },
-} as const satisfies Record<string, RuleInfo>;
+);

@@ -10,7 +10,7 @@ const ANYWHERE = "0.0.0.0/0";
 const ROLE_TAGS = { public: "kubernetes.io/role/elb", private: "kubernetes.io/role/internal-elb" };
 
 /** What the parts of a network are built in. */
-export interface Site {
+export interface VpcContext {
   scope: Scope;
   vpc: aws.ec2.Vpc;
   layout: NetworkLayout;
@@ -34,7 +34,7 @@ export function namedTags(scope: Scope, role: string): Tags {
 }
 
 function createRouteTable(
-  { scope, vpc, transform }: Site,
+  { scope, vpc, transform }: VpcContext,
   kind: "public" | "private",
   role: string,
 ): aws.ec2.RouteTable {
@@ -43,25 +43,25 @@ function createRouteTable(
 }
 
 function createSubnet(
-  site: Site,
+  context: VpcContext,
   kind: "public" | "private",
   index: number,
   routeTable: aws.ec2.RouteTable,
 ): RoutedSubnet {
-  const { scope } = site;
+  const { scope } = context;
   const role = `${kind}-${index + 1}`;
   const subnet = scope.create(
     aws.ec2.Subnet,
     role,
     {
-      vpcId: site.vpc.id,
-      availabilityZone: site.zones[index],
-      cidrBlock: subnetRanges(site.layout.cidr, index)[kind],
+      vpcId: context.vpc.id,
+      availabilityZone: context.zones[index],
+      cidrBlock: subnetRanges(context.layout.cidr, index)[kind],
       mapPublicIpOnLaunch: false,
       tags: { [ROLE_TAGS[kind]]: "1", ...namedTags(scope, role) },
     },
     // Should the region gain a zone that sorts earlier, the subnets stay where they are.
-    { override: site.transform[`${kind}Subnet`], ignoreChanges: site.zonesAreChosen ? ["availabilityZone"] : [] },
+    { override: context.transform[`${kind}Subnet`], ignoreChanges: context.zonesAreChosen ? ["availabilityZone"] : [] },
   );
   const association = scope.create(aws.ec2.RouteTableAssociation, role, {
     subnetId: subnet.id,
@@ -71,23 +71,23 @@ function createSubnet(
 }
 
 /** A public subnet in each zone, all routed to `gateway`. */
-export function createPublicSubnets(site: Site, gateway: aws.ec2.InternetGateway): RoutedSubnet[] {
-  const routeTable = createRouteTable(site, "public", "public");
-  const route = site.scope.create(
+export function createPublicSubnets(context: VpcContext, gateway: aws.ec2.InternetGateway): RoutedSubnet[] {
+  const routeTable = createRouteTable(context, "public", "public");
+  const route = context.scope.create(
     aws.ec2.Route,
     "public",
     { routeTableId: routeTable.id, destinationCidrBlock: ANYWHERE, gatewayId: gateway.id },
-    { override: site.transform.publicRoute },
+    { override: context.transform.publicRoute },
   );
-  return site.zones.map((_, index) => {
-    const made = createSubnet(site, "public", index, routeTable);
+  return context.zones.map((_, index) => {
+    const made = createSubnet(context, "public", index, routeTable);
     return { ...made, routing: [...made.routing, route] };
   });
 }
 
 /** NAT gateways in the first public subnet, in all, or in none. */
 export function createNatGateways(
-  { scope, layout, transform }: Site,
+  { scope, layout, transform }: VpcContext,
   subnets: readonly RoutedSubnet[],
 ): aws.ec2.NatGateway[] {
   const count = { none: 0, single: 1, perZone: subnets.length }[layout.nat];
@@ -101,14 +101,14 @@ export function createNatGateways(
 }
 
 /** A private subnet in each zone. Each has its own route table, so that a change of `nat` changes only routes. */
-export function createPrivateSubnets(site: Site, gateways: readonly aws.ec2.NatGateway[]): RoutedSubnet[] {
-  return site.zones.map((_, index) => {
+export function createPrivateSubnets(context: VpcContext, gateways: readonly aws.ec2.NatGateway[]): RoutedSubnet[] {
+  return context.zones.map((_, index) => {
     const role = `private-${index + 1}`;
-    const made = createSubnet(site, "private", index, createRouteTable(site, "private", role));
+    const made = createSubnet(context, "private", index, createRouteTable(context, "private", role));
     const gateway = gateways[index] ?? gateways[0];
     if (gateway === undefined) return made;
     const args = { routeTableId: made.routeTable.id, destinationCidrBlock: ANYWHERE, natGatewayId: gateway.id };
-    const route = site.scope.create(aws.ec2.Route, role, args, { override: site.transform.privateRoute });
+    const route = context.scope.create(aws.ec2.Route, role, args, { override: context.transform.privateRoute });
     return { ...made, routing: [...made.routing, route] };
   });
 }

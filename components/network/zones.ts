@@ -1,11 +1,11 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../base/problem";
-import { type Finding, findingOf } from "../base/rule";
+import { type Diagnostics, run } from "../base/rule";
 import { isUnknown } from "../base/unknown";
 import { lookUp } from "../core/lookups";
 import type { Scope } from "../core/scope";
-import { EKS_REFUSED_ZONE_IDS, NETWORK_RULES } from "./rules";
+import { EKS_REFUSED_ZONE_IDS, unknownZone } from "./rules";
 
 interface RegionZones {
   all: string[];
@@ -24,17 +24,13 @@ function lookUpZones(scope: Scope): pulumi.Output<RegionZones> {
   );
 }
 
-function checkZones(zones: number | readonly string[], region: RegionZones): (Finding | Problem)[] {
+function checkZones(zones: number | readonly string[], region: RegionZones): Diagnostics {
   if (typeof zones === "number") {
     if (zones <= region.usable.length) return [];
     const usable = `${region.usable.length} that EKS accepts (${region.usable.join(", ")})`;
     return [{ path: "zones", message: `is ${zones}, but the region has ${usable}. Ask for fewer, or name the zones.` }];
   }
-  return zones.flatMap((zone, index) => {
-    if (region.all.includes(zone)) return [];
-    const message = `"${zone}" is not a zone of this region. Use one of: ${region.all.join(", ")}.`;
-    return [findingOf(NETWORK_RULES.unknownZone, pathTo("zones", index), message)];
-  });
+  return run([unknownZone], { zones, ofRegion: region.all });
 }
 
 function repeatedZones(zones: readonly string[]): Problem[] {

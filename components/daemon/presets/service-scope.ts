@@ -13,7 +13,7 @@ type Effective = EffectiveSettings<"ecsFargate">;
 /** The files that come with AWS's image, none of which names a group of the presets. */
 const STOCK_CONFIGS = "/fluent-bit/configs/";
 
-/** Whether the form shows all that the agent writes. A configuration in the image does not. */
+/** Whether the settings show all that the agent writes. A configuration in the image does not. */
 function showsDestinations({ firelens, files, environment }: Effective): boolean {
   if (!firelens) return Object.hasOwn(environment, COLLECTOR_CONFIG);
   const { configFile, options } = firelens;
@@ -27,7 +27,7 @@ export function sharedPrefix(settings: Effective, statement: PolicyStatement): s
   return prefixes.find((prefix) => isDeepStrictEqual(statement, writeLogs(prefix)));
 }
 
-/** `form` with a group of the service's own in place of the one that a cluster's collectors share. */
+/** `settings` with a group of the service's own in place of the one that a cluster's collectors share. */
 export function withServiceGroup(settings: Effective): Effective {
   const isNarrowed = settings.statements.some((statement) => sharedPrefix(settings, statement) === CLUSTER_LOGS);
   if (!isNarrowed || settings.environment.LOG_GROUP !== CLUSTER_METRICS) return settings;

@@ -23,7 +23,7 @@ export interface DaemonVolume {
   readOnly?: boolean | null;
 }
 
-/** A daemon's form on Docker hosts. */
+/** A daemon's settings on Docker hosts. */
 export interface DockerSettings extends DaemonSettings, HostMountSettings {
   /** When Docker starts the container again. Default: `"unless-stopped"`, which also brings it back after a reboot. */
   restart?: "always" | "unless-stopped" | "on-failure" | "no" | null;

@@ -12,7 +12,7 @@ export interface EcsSettings extends DaemonSettings {
   filesImage?: Input<string> | null;
 }
 
-/** A daemon's form on the hosts of ECS pools. */
+/** A daemon's settings on the hosts of ECS pools. */
 export interface EcsEc2Settings extends EcsSettings, HostMountSettings {
   /** SELinux and AppArmor options, such as `label:type:super_t` on Bottlerocket. Default: none. */
   dockerSecurityOptions?: readonly string[] | null;

@@ -35,7 +35,7 @@ export interface FireLensSettings {
   metadata?: boolean | null;
 }
 
-/** A daemon's form beside the containers of a Fargate task. */
+/** A daemon's settings beside the containers of a Fargate task. */
 export interface EcsFargateSettings extends EcsSettings {
   /** Stops the task when the sidecar dies and cannot be restarted. Default: `true` for a log router, else `false`. */
   essential?: boolean | null;

@@ -6,7 +6,7 @@ import { KUBERNETES_CONTAINER_FIELDS, type KubernetesContainerSettings } from ".
 
 export type { EksLogRouterSettings, LogRouterSection } from "./eks-log-router";
 
-/** A daemon's form in the pods of an EKS Fargate profile. */
+/** A daemon's settings in the pods of an EKS Fargate profile. */
 export interface EksFargateSettings extends DaemonSettings, KubernetesContainerSettings {
   /** Lets the sidecar see the processes of the pod's other containers. Default: `false`. */
   shareProcessNamespace?: boolean | null;

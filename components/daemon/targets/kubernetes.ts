@@ -92,7 +92,7 @@ const HOST_PATH_TYPES = [
   "BlockDevice",
 ] as const;
 
-/** A daemon's form on Kubernetes nodes. */
+/** A daemon's settings on Kubernetes nodes. */
 export interface KubernetesSettings extends DaemonSettings, KubernetesContainerSettings {
   /** Default: the cluster's, or `default`. */
   namespace?: string | null;
