@@ -25,7 +25,7 @@ export interface Policy<Settings extends z.ZodRawShape = z.ZodRawShape> {
   id: PolicyId | "preflight";
   description: string;
   /** What it takes in the pack's config, besides `waivers`. */
-  settings: Settings;
+  settings?: Settings;
   check(subject: Subject, settings: z.output<z.ZodObject<Settings>>): Problem[];
 }
 

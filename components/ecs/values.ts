@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { Problem } from "../base/problem";
+import { type Problem, pathTo } from "../base/problem";
+import { suggestion } from "../base/spelling";
 
 /** The entries of a map by key, so that the order in which it was written changes nothing. */
 export function sortedEntries<Value>(map: Readonly<Record<string, Value>> = {}): [string, Value][] {
@@ -26,4 +27,11 @@ export function compact<T extends object>(value: T): T {
 /** `value`, unless it is an empty list or map. */
 export function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
   return Object.keys(value ?? {}).length > 0 ? value : undefined;
+}
+
+/** A problem for each key of the map at `path` that is none of `names`. `what` completes "is not …". */
+export function strayKeys(path: string, map: object | undefined, names: readonly string[], what: string): Problem[] {
+  return Object.keys(map ?? {})
+    .filter((key) => !names.includes(key))
+    .map((key) => ({ path: pathTo(path, key), message: `is not ${what}. ${suggestion(key, names)}` }));
 }

@@ -2,9 +2,17 @@ import type { CreateFargateProfileRequest } from "@aws-sdk/client-eks";
 import { quote } from "../base/problem";
 import { error, type Rule } from "../base/rule";
 import type { Field } from "./field";
-import { checkCount, checkFormat, checkGiven, checkUnset, observed } from "./field-checks";
-import { checkId, checkRole } from "./identifiers";
-import { checkTag, MOST_TAGS } from "./tags";
+import {
+  checkCount,
+  checkFormat,
+  checkGiven,
+  checkId,
+  checkRole,
+  checkTag,
+  checkUnset,
+  MOST_TAGS,
+} from "./field-checks";
+import { observed } from "./sources";
 
 // Kubernetes' own forms, with the wildcards * and ? wherever a letter may stand.
 const NAMESPACE = /^[a-z0-9*?]([a-z0-9*?-]{0,61}[a-z0-9*?])?$/;

@@ -1,6 +1,6 @@
 import { pathTo } from "../base/problem";
 
-/** A hidden field is not known yet, or is malformed and reported as such. No rule may conclude anything from it. */
+/** A hidden field is one whose value is unknown, or malformed and already reported. Rules must skip it. */
 export type FieldState = "known" | "absent" | "hidden";
 
 type ItemOf<T> = T extends readonly (infer Item)[] ? Item : never;
@@ -36,13 +36,13 @@ export class Field<T> implements Place {
     return this.state === "hidden";
   }
 
-  /** Certainly says nothing: it is left out, or is empty text or an empty list. */
+  /** Whether it is known to be left out, empty text or an empty list. */
   get isEmpty(): boolean {
     if (this.state !== "known") return this.state === "absent";
     return this.value === "" || (this.value === undefined && this.children === undefined && this.items.length === 0);
   }
 
-  /** Certainly asks for something: it is known, and neither empty nor false. */
+  /** Whether it is known, and neither empty nor false. */
   get isSet(): boolean {
     return this.state === "known" && !this.isEmpty && this.value !== false;
   }

@@ -5,7 +5,7 @@ import { LOOKS_SECRET } from "../../components/core/facts";
 import { matches, type Policy, policy, violation } from "../policy";
 import type { Value } from "../value";
 import { imagesOf, workloadOf } from "../workloads";
-import { daemonSettings, isNamedDaemon } from "./privileges";
+import { applications, daemonSettings } from "./privileges";
 
 /** An image that is already on a Docker host, named by its id. */
 const isImageId = (image: string): boolean => /^sha256:[\da-f]{64}$/.test(image);
@@ -84,7 +84,6 @@ export const plaintextSecret: Policy = policy({
 export const memoryLimit: Policy = policy({
   id: "memory-limit",
   description: "Every container has a memory limit, its own or its task's.",
-  settings: {},
   check: (subject) =>
     workloadOf(subject)
       .containers()
@@ -98,13 +97,10 @@ export const healthCheck: Policy = policy({
   description: "Every long-running container has a health check or a probe, named daemons aside.",
   settings: daemonSettings,
   check: (subject, { daemons }) =>
-    workloadOf(subject)
-      .containers()
-      .filter(({ daemon }) => !isNamedDaemon(subject, daemons, daemon))
-      .flatMap(({ source, healthChecks }) => {
-        const checks = healthChecks();
-        const isOff = checks.some((check) => String(check.at("tests").raw) === "NONE");
-        const message = "has no health check, so a hung process stays in service. Give it one.";
-        return violation(lacksAll(checks) || isOff, source, message);
-      }),
+    applications(subject, daemons).flatMap(({ source, healthChecks }) => {
+      const checks = healthChecks();
+      const isOff = checks.some((check) => String(check.at("tests").raw) === "NONE");
+      const message = "has no health check, so a hung process stays in service. Give it one.";
+      return violation(lacksAll(checks) || isOff, source, message);
+    }),
 });

@@ -110,7 +110,6 @@ function selectsFargate(spec: Value): boolean {
 export const daemonSetOnFargate: Policy = policy({
   id: "daemon-set-on-fargate",
   description: "DaemonSets keep off Fargate nodes, where their pods would stay Pending and stall every rollout.",
-  settings: {},
   check(subject) {
     if (kubernetesKind(subject) !== "DaemonSet") return [];
     const spec = subject.props.at("spec", "template", "spec");

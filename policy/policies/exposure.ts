@@ -53,7 +53,6 @@ const TASK_NETWORKS: Record<string, string[]> = {
 export const publicTaskAddress: Policy = policy({
   id: "public-task-address",
   description: "Tasks have no public address.",
-  settings: {},
   check({ type, props }) {
     const path = TASK_NETWORKS[type];
     if (path === undefined) return [];
@@ -66,7 +65,6 @@ export const publicTaskAddress: Policy = policy({
 export const openEksEndpoint: Policy = policy({
   id: "open-eks-endpoint",
   description: "An EKS endpoint is private, or public only to named ranges.",
-  settings: {},
   check({ type, props }) {
     if (type !== "aws:eks/cluster:Cluster") return [];
     const access = props.at("vpcConfig", "endpointPublicAccess");
@@ -85,7 +83,6 @@ export const openEksEndpoint: Policy = policy({
 export const dockerWithoutTls: Policy = policy({
   id: "docker-without-tls",
   description: "Docker engines are reached over a socket, SSH, or TCP with TLS.",
-  settings: {},
   check({ type, props, facts, owner }) {
     const message = "is plain TCP, so whoever reaches the port is root on the host. Use ssh:// or TLS.";
     if (facts?.engine)

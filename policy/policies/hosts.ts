@@ -14,7 +14,6 @@ const INSTANCES = [
 export const imdsv1: Policy = policy({
   id: "imdsv1",
   description: "Hosts require IMDSv2.",
-  settings: {},
   check({ type, props }) {
     if (type === NODE_GROUP && props.at("launchTemplate").isAbsent)
       props.cannotEvaluate("the launch template that EKS makes");
@@ -62,6 +61,5 @@ function diskProblems({ type, props }: Subject): Problem[] {
 export const unencryptedDisk: Policy = policy({
   id: "unencrypted-disk",
   description: "Hosts' disks, EBS volumes and EFS file systems are encrypted.",
-  settings: {},
   check: diskProblems,
 });

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { type Policy, policy, type Subject, violation } from "../policy";
 import type { Value } from "../value";
-import { kubernetesKind, workloadOf } from "../workloads";
+import { type Container, kubernetesKind, workloadOf } from "../workloads";
 
 const SENSITIVE_PATHS = [
   ...["/boot", "/dev", "/etc", "/home", "/lib", "/proc", "/root", "/run", "/sys", "/usr", "/bin", "/sbin"],
@@ -30,14 +30,17 @@ function agentName(subject: Subject): Value | undefined {
 }
 
 /** Whether this is a named daemon: any of Longshore's, or with `names` given, the daemons and raw agents so named. */
-export function isNamedDaemon(
-  subject: Subject,
-  names?: readonly string[],
-  daemon = subject.owner?.facts.daemon,
-): boolean {
+function isNamedDaemon(subject: Subject, names?: readonly string[], daemon = subject.owner?.facts.daemon): boolean {
   if (daemon !== undefined) return names?.includes(daemon) ?? true;
   const own = agentName(subject);
   return own !== undefined && (names ?? []).some((name) => name === subject.name || name === own.raw);
+}
+
+/** The containers of `subject` that belong to no named daemon. */
+export function applications(subject: Subject, daemons: readonly string[] | undefined): Container[] {
+  return workloadOf(subject)
+    .containers()
+    .filter(({ daemon }) => !isNamedDaemon(subject, daemons, daemon));
 }
 
 function holds(folder: string, path: string): boolean {
@@ -49,13 +52,10 @@ export const privilegedContainer: Policy = policy({
   description: "Only named daemons run privileged.",
   settings: daemonSettings,
   check: (subject, { daemons }) =>
-    workloadOf(subject)
-      .containers()
-      .filter(({ daemon }) => !isNamedDaemon(subject, daemons, daemon))
-      .flatMap(({ privileged }) => {
-        const setting = privileged.find(({ isTrue }) => isTrue);
-        return setting ? violation(true, setting, `gives the container the whole host. ${FIX}`) : [];
-      }),
+    applications(subject, daemons).flatMap(({ privileged }) => {
+      const setting = privileged.find(({ isTrue }) => isTrue);
+      return setting ? violation(true, setting, `gives the container the whole host. ${FIX}`) : [];
+    }),
 });
 
 export const addedCapabilities: Policy = policy({
@@ -64,13 +64,10 @@ export const addedCapabilities: Policy = policy({
   settings: { ...daemonSettings, allowed: z.array(z.string()).default(["NET_BIND_SERVICE"]) },
   check(subject, { daemons, allowed }) {
     const bare = (name: string): string => name.toUpperCase().replace(/^CAP_/, "");
-    return workloadOf(subject)
-      .containers()
-      .filter(({ daemon }) => !isNamedDaemon(subject, daemons, daemon))
-      .flatMap((container) => {
-        const added = container.addedCapabilities.texts.map(bare).filter((name) => !allowed.map(bare).includes(name));
-        return violation(added.length, container.addedCapabilities, `adds ${added.join(", ")}. ${FIX}`);
-      });
+    return applications(subject, daemons).flatMap((container) => {
+      const added = container.addedCapabilities.texts.map(bare).filter((name) => !allowed.map(bare).includes(name));
+      return violation(added.length, container.addedCapabilities, `adds ${added.join(", ")}. ${FIX}`);
+    });
   },
 });
 
@@ -105,7 +102,6 @@ export const sensitiveHostPath: Policy = policy({
 export const dockerSocket: Policy = policy({
   id: "docker-socket",
   description: "Nothing mounts the container runtime's socket, not even a daemon.",
-  settings: {},
   check: (subject) =>
     workloadOf(subject)
       .hostPaths()

@@ -108,7 +108,7 @@ export interface EcsClusterArgs extends AwsComponentArgs {
 }
 
 /** The shape of a pool. */
-export const ecsPoolShape = fields<EcsPoolArgs>({
+const ecsPoolShape = fields<EcsPoolArgs>({
   ...POOL_FIELDS,
   onDemandBase: z.int().min(0).optional(),
   targetCapacity: z.int().min(1).max(100).optional(),

@@ -2,6 +2,8 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { Component } from "../../core/component";
 import { reportIdleDaemons } from "../../core/idle-daemons";
+import { createLogGroup } from "../../core/logs";
+import type { Scope } from "../../core/scope";
 import { type CoverageRow, type Covered, runsAnywhere, type Target } from "../../daemon/coverage";
 import { type Daemon, defineDaemons } from "../../daemon/define";
 import { placeDaemon } from "../../daemon/placement";
@@ -9,15 +11,76 @@ import { publishDaemon } from "../../registry/daemon-images";
 import type { PublishedImage } from "../../registry/image";
 import { checkArchives } from "../daemon/hosts";
 import { ManagedDaemon } from "../daemon/managed-daemon";
+import { ecsNaming } from "../names";
 import { poolTarget } from "../placement/compute";
-import { type ClusterDescription, DESCRIPTION, type PoolDescription } from "../placement/description";
+import {
+  type ClusterDescription,
+  DESCRIPTION,
+  type ExecDescription,
+  type PoolDescription,
+} from "../placement/description";
 import { checkDaemonFit } from "../placement/fit-rules";
 import { type EcsClusterRef, refOf } from "../placement/ref";
 import { type EcsClusterArgs, ecsClusterShape } from "./args";
-import { checkCluster, clusterNameProblems } from "./check";
-import { createBareCluster } from "./features";
+import { checkCluster, clusterNameProblems, type PoolPlan, planPool } from "./plan";
 import { createPool, type EcsPool } from "./pool";
-import { type PoolPlan, planPool } from "./pool-plan";
+
+/** An ECS cluster with no capacity yet. */
+interface BareCluster {
+  cluster: aws.ecs.Cluster;
+  namespace?: aws.servicediscovery.HttpNamespace;
+  namespaceArn?: pulumi.Input<string>;
+  execLogGroup?: aws.cloudwatch.LogGroup;
+  exec?: ExecDescription;
+}
+
+function createNamespace(
+  scope: Scope,
+  { serviceConnect, transform }: EcsClusterArgs,
+): Pick<BareCluster, "namespace" | "namespaceArn"> {
+  if (!serviceConnect) return {};
+  const { name, namespaceArn } = serviceConnect === true ? {} : serviceConnect;
+  if (namespaceArn !== undefined) return { namespaceArn };
+  const namespace = scope.create(
+    aws.servicediscovery.HttpNamespace,
+    "",
+    { name: name ?? ecsNaming(scope.name).name, tags: scope.tags },
+    { override: transform?.namespace, hasGivenName: name !== undefined },
+  );
+  return { namespace, namespaceArn: namespace.arn };
+}
+
+function createExec(scope: Scope, { exec, transform }: EcsClusterArgs): Pick<BareCluster, "exec" | "execLogGroup"> {
+  if (!exec) return {};
+  const { kmsKeyArn, logRetentionDays: retentionDays } = exec === true ? {} : exec;
+  const execLogGroup = createLogGroup(scope, "exec", { retentionDays, override: transform?.execLogGroup });
+  return { execLogGroup, exec: { logGroupArn: execLogGroup.arn.apply((arn) => arn.replace(/:\*$/, "")), kmsKeyArn } };
+}
+
+/** Makes the cluster, its Service Connect namespace and the log group of ECS Exec. */
+function createBareCluster(scope: Scope, args: EcsClusterArgs): BareCluster {
+  const { namespace, namespaceArn } = createNamespace(scope, args);
+  const { exec, execLogGroup } = createExec(scope, args);
+  const cluster = scope.create(
+    aws.ecs.Cluster,
+    "",
+    {
+      name: args.name ?? ecsNaming(scope.name).name,
+      settings: [{ name: "containerInsights", value: args.containerInsights ?? "enabled" }],
+      serviceConnectDefaults: namespaceArn === undefined ? undefined : { namespace: namespaceArn },
+      configuration: execLogGroup && {
+        executeCommandConfiguration: {
+          kmsKeyId: exec?.kmsKeyArn,
+          logging: "OVERRIDE",
+          logConfiguration: { cloudWatchLogGroupName: execLogGroup.name },
+        },
+      },
+      tags: scope.tags,
+    },
+    { override: args.transform?.cluster, hasGivenName: args.name !== undefined },
+  );
+  return { cluster, namespace, namespaceArn, execLogGroup, exec };
+}
 
 function byName<T>(plans: readonly PoolPlan[], make: (plan: PoolPlan) => T): Record<string, T> {
   return Object.fromEntries(plans.map((plan) => [plan.name, make(plan)]));

@@ -1,5 +1,4 @@
 import * as aws from "@pulumi/aws";
-import type * as pulumi from "@pulumi/pulumi";
 import { createRole } from "../../core/iam";
 import { autoName, launchTemplateName, securityGroupName } from "../../core/names";
 import { SESSION_MANAGER_POLICY } from "../../core/pools/args";
@@ -7,8 +6,9 @@ import { createIngress } from "../../core/pools/ingress";
 import type { Scope } from "../../core/scope";
 import type { VpcPlacement } from "../../network/placement";
 import { capacityProviderNaming } from "../names";
+import { list } from "../values";
 import { disksOf } from "./image";
-import { type PoolPlan, userDataOf } from "./pool-plan";
+import { type PoolPlan, userDataOf } from "./plan";
 
 const HOST_POLICY = "service-role/AmazonEC2ContainerServiceforEC2Role";
 
@@ -82,7 +82,7 @@ function groupArgs(
     ...autoName(scope.childName(pool.name), 240),
     minSize: pool.min,
     maxSize: pool.max,
-    vpcZoneIdentifiers: (pool.subnetIds ?? network.privateSubnetIds) as pulumi.Input<pulumi.Input<string>[]>,
+    vpcZoneIdentifiers: list(pool.subnetIds ?? network.privateSubnetIds),
     mixedInstancesPolicy: {
       launchTemplate: {
         launchTemplateSpecification: { launchTemplateId: template.id, version: template.latestVersion.apply(String) },

@@ -8,6 +8,7 @@ import type { PoolOs } from "../../core/pools/args";
 import { userDataSize } from "../../core/pools/rules";
 import { multipart, shellWord, userPart } from "../../core/pools/user-data";
 import { POOL_ATTRIBUTE } from "../placement/compute";
+import { sortedEntries } from "../values";
 import { bottlerocketSetting } from "./rules";
 
 type Setting = string | number | boolean | readonly string[];
@@ -39,8 +40,7 @@ const DECIDED = new Map([
 
 const toml = (): typeof import("smol-toml", { with: { "resolution-mode": "import" }}) => require("smol-toml");
 
-const sorted = <T>(map: Readonly<Record<string, T>>): Record<string, T> =>
-  Object.fromEntries(Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1)));
+const sorted = <T>(map: Readonly<Record<string, T>>): Record<string, T> => Object.fromEntries(sortedEntries(map));
 
 const attributesOf = ({ attributes, pool }: HostConfig): Record<string, string> =>
   sorted({ ...attributes, [POOL_ATTRIBUTE]: pool });
@@ -66,7 +66,7 @@ const parseToml = (text = ""): Record<string, unknown> => toml().parse(text, { i
 
 function bottlerocket(config: HostConfig): string {
   const defaults = {
-    // The hop limit does not stop a task with a network interface of its own.
+    // The launch template's hop limit keeps only `bridge` tasks from instance metadata, and not `awsvpc` ones.
     "awsvpc-block-imds": !config.containerMetadataAccess,
     ...(config.spot && { "enable-spot-instance-draining": true }),
     ...(config.privilegedDaemon && { "allow-privileged-containers": true }),

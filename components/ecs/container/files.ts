@@ -1,7 +1,7 @@
 // ECS cannot mount a file's text, so a short-lived container writes each file into a volume that the daemon mounts.
-
 import { posix } from "node:path";
 import type { Input } from "@pulumi/pulumi";
+import type { EcsContainerDefinition } from "./container";
 
 const DEFAULT_IMAGE = "public.ecr.aws/docker/library/busybox:1.37.0";
 
@@ -16,23 +16,8 @@ export interface MountPoint {
   readOnly: boolean;
 }
 
-/** The container that writes a daemon's files. */
-export interface FileWriter {
-  name: string;
-  image: Input<string>;
-  essential: false;
-  user: string;
-  memory: number;
-  memoryReservation: number;
-  readonlyRootFilesystem: true;
-  entryPoint: string[];
-  command: string[];
-  environment: { name: string; value: Input<string> }[];
-  mountPoints: MountPoint[];
-}
-
 /** The directories to mount for these files: the outermost of those that hold one. */
-export function fileDirectories(paths: readonly string[]): string[] {
+function fileDirectories(paths: readonly string[]): string[] {
   const directories = [...new Set(paths.map((path) => posix.dirname(path)))].sort();
   return directories.filter((directory) => !directories.some((other) => directory.startsWith(`${other}/`)));
 }
@@ -62,7 +47,7 @@ export function fileWriter(
   name: string,
   files: Readonly<Record<string, Input<string>>>,
   image: Input<string> = DEFAULT_IMAGE,
-): FileWriter | undefined {
+): EcsContainerDefinition | undefined {
   const entries = Object.entries(files);
   if (entries.length === 0) return undefined;
   // Texts arrive as variables and paths as arguments, so the shell reads neither as code.

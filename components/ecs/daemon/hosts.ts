@@ -9,12 +9,7 @@ import type { Daemon } from "../../daemon/define";
 import { daemonPath } from "../../daemon/placement";
 import { checkArchive, type PublishedDaemon } from "../../registry/daemon-images";
 import { POOL_ATTRIBUTE, poolTarget } from "../placement/compute";
-import {
-  type ClusterDescription,
-  describeOwnCluster,
-  namesFromArn,
-  type PoolDescription,
-} from "../placement/description";
+import { type ClusterDescription, describeOwnCluster, namesFromArn } from "../placement/description";
 import type { ClusterHosts } from "../placement/fit-rules";
 import { type ExistingEcsHosts, existingHostsShape, type ManagedDaemonArgs, queryWordShape } from "./args";
 import type { HostLayout } from "./plan";
@@ -27,9 +22,6 @@ export interface Hosts extends HostLayout, Pick<ClusterDescription, "name" | "ar
   findHosts?: HostFinder;
 }
 
-/** A pool, as far as its size goes. */
-export type SizedPool = Pick<PoolDescription, "min" | "securityGroupId">;
-
 /** Finds those of `names` that have hosts, or will have once they boot. */
 export type HostFinder = (names: readonly string[]) => Promise<string[]>;
 
@@ -37,7 +29,7 @@ export type HostFinder = (names: readonly string[]) => Promise<string[]>;
  * A daemon service wants no tasks until a host has joined, so ECS cannot tell booting hosts from none at all. A pool of
  * this stack has hosts if its `min` says so. A `ref` holds no sizes, so EC2 is asked for its pools' instances.
  */
-function hostFinder(scope: Scope, pools: Readonly<Record<string, SizedPool>>): HostFinder {
+function hostFinder(scope: Scope, pools: ClusterDescription["pools"]): HostFinder {
   let isRefused = false;
   const hasInstances = async (groupId: string): Promise<boolean> => {
     const filters = [{ name: "instance.group-id", values: [groupId] }];
@@ -55,7 +47,7 @@ function hostFinder(scope: Scope, pools: Readonly<Record<string, SizedPool>>): H
     }
   };
   const hasHosts = async (name: string): Promise<boolean> => {
-    const { min, securityGroupId } = pools[name] ?? { min: 0 };
+    const { min, securityGroupId } = pools[name] ?? { min: 0, securityGroupId: undefined };
     if (min === undefined) return hasInstances(securityGroupId as string);
     return Number((await settle(min, deferredIn(min))).open) > 0;
   };

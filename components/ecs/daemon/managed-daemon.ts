@@ -167,8 +167,7 @@ export class ManagedDaemon extends Component implements Covered {
     const patchPath = "transform.service.args";
     const pathOf = (_: string, argument: string): string =>
       argument.startsWith("tags") ? argument : `${patchPath}.${argument}`;
-    const definition = { request: task.request, args: { transform: transform?.task } };
-    checkLaunch(scope, definition, { args, patch: transform?.service?.args, patchPath, pathOf });
+    checkLaunch(scope, { args, patch: transform?.service?.args, patchPath, pathOf }, task.request, transform?.task);
     return scope.create(aws.ecs.Service, roleOf(planned), args, {
       override: transform?.service,
       dependsOn: hosts.dependsOn,

@@ -41,7 +41,7 @@ export interface DaemonPlan {
   problems: Problem[];
 }
 
-/** Hosts with no pool are named outright, so that nothing rests on what `!in` makes of a missing attribute. */
+/** Selects the hosts in none of `pools`. It does not rely on `!in` matching a host that lacks the attribute. */
 function outside(attribute: string, pools: readonly string[]): string | undefined {
   if (pools.length === 0) return undefined;
   return `attribute:${attribute} !exists or attribute:${attribute} !in [${pools.join(", ")}]`;

@@ -54,7 +54,7 @@ interface TaskOnSystems {
   /** What each pool that the task may run in has. */
   systems: readonly (PoolOs | undefined)[];
   task: { networkMode: string; volumes: unknown };
-  usesServiceConnect?: boolean;
+  usesServiceConnect: boolean;
 }
 
 /** ECS accepts a task that needs what Bottlerocket's agent lacks, and never places it. */

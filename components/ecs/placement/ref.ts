@@ -100,7 +100,7 @@ function mapValues<T>(map: object, change: (value: T, key: string) => unknown): 
   return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, value && change(value as T, key)]));
 }
 
-/** One layer of a daemon without what only other targets read. Their images stay, as the daemon may have no other. */
+/** A daemon, or one of its overrides, with only what ECS reads. Other targets keep their image, which may be the only one. */
 function forEcs({ secrets, on, pools, ...rest }: Layer): object {
   return {
     ...rest,

@@ -112,7 +112,7 @@ export class Conversion {
     return Object.fromEntries(result);
   }
 
-  private fault(path: string, message: string): undefined {
+  protected fault(path: string, message: string): undefined {
     this.problems.push({ path, message });
     return undefined;
   }

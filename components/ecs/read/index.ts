@@ -3,13 +3,14 @@ import type { RegisterTaskDefinitionRequest } from "@aws-sdk/client-ecs";
 import { decodeDefinition, MOST_BYTES } from "../../base/decode";
 import { InputError, type Problem, refuse } from "../../base/problem";
 import { parse } from "./parse";
-import { unwrap } from "./unwrap";
+import { Unwrapping } from "./unwrap";
 
 const MOST_PROBLEMS = 1000;
 
 function read(input: string | Uint8Array, subject: string): RegisterTaskDefinitionRequest {
+  const text = decodeDefinition(input, subject, "readTaskDefinitionFile");
   const problems: Problem[] = [];
-  const request = unwrap(parse(decodeDefinition(input, subject, "readTaskDefinitionFile"), subject), problems);
+  const request = new Unwrapping(problems).root(parse(text, subject));
   const untold = problems.splice(MOST_PROBLEMS).length;
   if (untold > 0) problems.push({ path: "", message: `And ${untold} more. Check that this is the right file.` });
   refuse(subject, problems);

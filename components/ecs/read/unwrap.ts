@@ -1,6 +1,6 @@
 // Finds the request inside the forms in which people keep task definitions.
 import type { RegisterTaskDefinitionRequest, TaskDefinition } from "@aws-sdk/client-ecs";
-import { type Problem, pathTo, quote } from "../../base/problem";
+import { pathTo, quote } from "../../base/problem";
 import { suggestion } from "../../base/spelling";
 import { TASK_DEFINITION } from "../../rules/api/task-definition";
 import { Conversion } from "./convert";
@@ -37,14 +37,9 @@ function isTaskResource(node: Node): boolean {
   return type?.kind === "scalar" && type.text === RESOURCE_TYPE;
 }
 
-class Unwrapping {
-  private readonly conversion: Conversion;
-
-  constructor(private readonly problems: Problem[]) {
-    this.conversion = new Conversion(problems);
-  }
-
-  root(node: Node): Request {
+/** Its `root` gives the request that a file holds, which is whole only if no problem was added. */
+export class Unwrapping extends Conversion {
+  root(node: Node): Request | undefined {
     if (node.kind === "list") return this.containers(node);
     if (node.kind === "null") return this.fault("", "is empty.");
     if (node.kind === "scalar") return this.fault("", `${NOT_A_TASK} To read a path, use readTaskDefinitionFile.`);
@@ -64,7 +59,7 @@ class Unwrapping {
 
   private request(node: Node, path: string): Request {
     const entries = entriesOf(node).filter(([key]) => !isAmong(key, READ_ONLY));
-    const request = this.conversion.value(TASK_DEFINITION, node.kind === "map" ? { kind: "map", entries } : node, path);
+    const request = this.value(TASK_DEFINITION, node.kind === "map" ? { kind: "map", entries } : node, path);
     if (node.kind === "map" && (entryOf(node, "containerDefinitions")?.[1].kind ?? "null") === "null") {
       this.fault(pathTo(path, "containerDefinitions"), "is required. List the task's containers.");
     }
@@ -76,16 +71,12 @@ class Unwrapping {
     this.checkKeys(node, RESPONSE_KEYS, "");
     const request = this.request(definition, key);
     const entry = entryOf(node, "tags");
-    const { tags } = this.conversion.value(
-      TASK_DEFINITION,
-      { kind: "map", entries: entry ? [entry] : [] },
-      "",
-    ) as Request;
+    const { tags } = this.value(TASK_DEFINITION, { kind: "map", entries: entry ? [entry] : [] }, "") as Request;
     if (tags?.length && request.tags?.length) this.fault("tags", `is given both here and in ${key}. Keep one.`);
     return tags && !request.tags?.length ? { ...request, tags } : request;
   }
 
-  private template(resources: Node, path: string, root: Node): Request {
+  private template(resources: Node, path: string, root: Node): Request | undefined {
     const found = entriesOf(resources).filter(([, resource]) => isTaskResource(resource));
     const [first, second] = found;
     if (!first) return this.fault(path, `holds no ${RESOURCE_TYPE}.`);
@@ -113,14 +104,4 @@ class Unwrapping {
       seen.add(key.toLowerCase());
     }
   }
-
-  private fault(path: string, message: string): Request {
-    this.problems.push({ path, message });
-    return {};
-  }
-}
-
-/** The request that `root` holds. It is whole only if nothing was added to `problems`. */
-export function unwrap(root: Node, problems: Problem[]): Request {
-  return new Unwrapping(problems).root(root);
 }

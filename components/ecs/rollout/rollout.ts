@@ -1,3 +1,4 @@
+// Waits for a service's rollout, and reports why it failed.
 // The provider's own `waitForSteadyState` is not used. When it fails, the service's outputs never resolve, so nothing
 // could say why; and it does not run again in an `up` that changes nothing.
 import * as aws from "@pulumi/aws";

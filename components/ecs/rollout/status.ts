@@ -62,7 +62,7 @@ function awaits(awaited: string, primary: DeploymentState, events: readonly Serv
   return saw("has started") && !saw(awaited);
 }
 
-/** On no hosts a daemon is steady at once. What ECS said so before it started the first task counts for nothing. */
+/** ECS calls a daemon steady at once while there are no hosts. This drops such events from before its first task. */
 function withoutIdleSuccess(primary: DeploymentState, events: readonly ServiceEvent[]): readonly ServiceEvent[] {
   const firstStart = events.findLastIndex(
     ({ message, createdAt }) =>
@@ -83,7 +83,7 @@ function awaitingHosts(pools: readonly string[]): RolloutStatus {
 }
 
 /**
- * Judges the rollout of the task definition `expected`; without one, of whichever ECS is rolling out. A daemon has to run
+ * The status of the rollout of `expected`; without that, of whichever revision ECS is rolling out. A daemon has to run
  * a task if there are `hostPools`: pools that have hosts for it, or will have.
  */
 export function rolloutStatus(
@@ -186,7 +186,7 @@ export interface WatchOptions {
   hasAlarms?: boolean;
   /** Finds a daemon's `hostPools`. It is asked for as long as no task runs. */
   findHostPools?: () => Promise<string[]>;
-  /** Says of the first reading that there is nothing to wait for. */
+  /** Asked of the first reading. If it says yes, there is nothing to wait for. */
   canSkipWait?: (state: ServiceState) => boolean;
   clock?: Clock;
 }

@@ -4,7 +4,7 @@ import type { CloudWatchLogs } from "@aws-sdk/client-cloudwatch-logs";
 import type { Container, ContainerDefinition, ECS, Task } from "@aws-sdk/client-ecs";
 import type { STS } from "@aws-sdk/client-sts";
 
-/** The calls that diagnostics make. */
+/** The calls that the explanation needs. */
 export interface AwsClients {
   sts(region: string): Pick<STS, "getCallerIdentity">;
   ecs(region: string): Pick<ECS, "listTasks" | "describeTasks" | "describeTaskDefinition">;
@@ -64,7 +64,7 @@ async function stoppedTasks(ecs: ReturnType<AwsClients["ecs"]>, rollout: FailedR
     .sort((a, b) => stoppedTime(b) - stoppedTime(a));
 }
 
-/** If none stands out, the task was stopped from outside, as by a load balancer, and any log may say why. */
+/** The containers that failed. If none did, something such as a load balancer stopped the task, so all logs count. */
 function failingContainers({ containers = [] }: Task): Container[] {
   const failing = containers.filter(
     ({ exitCode, reason, healthStatus }) => exitCode || reason || healthStatus === "UNHEALTHY",

@@ -12,7 +12,7 @@ import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import type { PolicyStatement } from "../../daemon/statements";
 import type { ClusterDescription } from "../placement/description";
-import { checkTask, type Launch, recheckLaunch } from "../task/check";
+import { checkTask, type Draft, recheckLaunch } from "../task/check";
 import { fieldAt, launchPath } from "../task/paths";
 import { type ClusterTaskPlan, planTask, type TaskPlan } from "../task/plan";
 import { launchArgs } from "../task/render";
@@ -118,7 +118,8 @@ export class EcsSchedule extends Component implements Covered {
     const { scope } = this;
     const { schedule, timeZone, taskCount, flexibleWindowMinutes, retries } = args;
     const plan = planTask(scope, args);
-    const launch: Launch = {
+    // RunTask limits capacity and networking as CreateService does, so the target is checked as a service.
+    const launch: Draft = {
       args: { ...ecsParameters(args, plan), taskDefinition: UNKNOWN },
       patch: fieldAt(args.transform?.schedule, "args.target.ecsParameters"),
       patchPath: "transform.schedule.args.target.ecsParameters",

@@ -101,7 +101,7 @@ export function admitClients(
   securityGroupId: pulumi.Input<string>,
   listeners: readonly Traffic[],
 ): pulumi.Resource[] {
-  // The default goes by its range where that is known: EC2 would refuse it under a second name in `allowedCidrs`.
+  // The default rule is named by its range if that is known, so that listing the range in `allowedCidrs` keeps the rule.
   const usual = balancer.public ? "0.0.0.0/0" : layoutOf(network)?.cidr;
   const cidrs = balancer.allowedCidrs ?? (usual === undefined ? undefined : [usual]);
   const sources = new Map<string, object>(

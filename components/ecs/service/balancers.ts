@@ -39,7 +39,7 @@ function elbName(childName: string): { namePrefix?: string } {
   return { namePrefix: childName.replace(/[^A-Za-z0-9]/g, "").slice(0, 6) };
 }
 
-/** ELB refuses a group on a second load balancer, so the changes that bring another one bring another group too. */
+/** A target group cannot move to another load balancer. So its name changes with each setting that replaces that. */
 function targetGroupRole(key: string, balancer: EcsNewLoadBalancer | EcsListenerRule): string {
   if (balancer.type === "listener") return `${key}-rule`;
   return balancer.public ? `${key}-public` : key;

@@ -173,7 +173,7 @@ export const loadBalancerShape = oneKindOf([
     certificateArn: text.optional(),
     redirectHttp: z.boolean().optional(),
     sslPolicy: text.optional(),
-    allowedCidrs: (ingressShape as z.ZodObject).shape.cidrs,
+    allowedCidrs: ingressShape.shape.cidrs,
     subnetIds: subnetIdsShape.optional(),
   }),
   fields<EcsListenerRule>({

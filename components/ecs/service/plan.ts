@@ -5,7 +5,7 @@ import { type Finding, run } from "../../base/rule";
 import type { Scope } from "../../core/scope";
 import { SERVICE } from "../../rules/api/service";
 import { checkService, partOf } from "../../rules/check";
-import { checkTask, type Launch } from "../task/check";
+import { checkTask, type Draft } from "../task/check";
 import { launchPath } from "../task/paths";
 import { type ClusterTaskPlan, planTask } from "../task/plan";
 import { volumesOfType } from "../task/volumes";
@@ -46,7 +46,7 @@ function idleSettings({ runOn, onDemandBase, deployment = {} }: EcsServiceArgs):
 
 /** Decides a service and its task. */
 export function planService(scope: Scope, args: EcsServiceArgs): ServicePlan {
-  const task = planTask(scope, args, { usesServiceConnect: args.serviceConnect !== undefined });
+  const task = planTask(scope, args, args.serviceConnect ? "connected" : "plain");
   const { bindings, problems } = bindBalancers(args, task);
   const connect = planConnect(scope.name, args, task);
   const hasRules =
@@ -101,7 +101,7 @@ function reservedTagFindings({ tags = {} }: EcsServiceArgs): Finding[] {
 }
 
 /** The service as the rules are to see it. */
-export function serviceLaunch(scope: Scope, plan: ServicePlan): Launch {
+export function serviceLaunch(scope: Scope, plan: ServicePlan): Draft {
   return {
     args: serviceArgs(scope.name, plan),
     patch: plan.args.transform?.service?.args,
@@ -111,7 +111,7 @@ export function serviceLaunch(scope: Scope, plan: ServicePlan): Launch {
 }
 
 /** Checks a service and its task together, so that all findings come at once. */
-export function checkServicePlan(scope: Scope, plan: ServicePlan, launch: Launch): void {
+export function checkServicePlan(scope: Scope, plan: ServicePlan, launch: Draft): void {
   const { args, task } = plan;
   const { privateSubnetIds, publicSubnetIds } = task.cluster.network;
   const balancers = plan.bindings.map(

@@ -49,7 +49,7 @@ export function scalingProblems(
 /** `app/<name>/<id>/targetgroup/<name>/<id>`, by which CloudWatch knows a target group's requests. */
 function requestLabel(
   { balancer }: Binding,
-  { loadBalancer, targetGroup }: EcsLoadBalancerResources,
+  { loadBalancer, targetGroup }: Partial<EcsLoadBalancerResources> = {},
 ): pulumi.Output<string> {
   const balancerPart =
     balancer.type === "listener"
@@ -106,7 +106,7 @@ export function createScaling(
   track("cpu", cpuPercent, "ECSServiceAverageCPUUtilization");
   track("memory", memoryPercent, "ECSServiceAverageMemoryUtilization");
   for (const binding of scaled.bindings.filter(countsRequests)) {
-    const label = requestLabel(binding, scaled.balancers[binding.key] as EcsLoadBalancerResources);
+    const label = requestLabel(binding, scaled.balancers[binding.key]);
     track(`requests-${binding.key}`, requestsPerTask, "ALBRequestCountPerTarget", label);
   }
   return { target, policies };

@@ -10,7 +10,7 @@ import type { EcsFargateSettings } from "../../daemon/targets/ecs-fargate";
 import type { EcsContainerDefinition } from "../container/container";
 import { containerNameOf, daemonContainers } from "../container/daemon";
 import type { MountPoint } from "../container/files";
-import { compact, unlessEmpty } from "../values";
+import { compact, sortedEntries, unlessEmpty } from "../values";
 
 /** A daemon that runs in a Fargate task. */
 export interface Sidecar {
@@ -24,9 +24,9 @@ const RESTART_AFTER_SECONDS = 60;
 /** Whether the application's containers log to it. */
 export const isRouter = ({ daemon }: Sidecar): boolean => daemon.collects === "logs";
 
-/** The entries of a merged map, which holds no `null` any more, sorted by key. */
+/** The entries of a daemon's map by key. `null` stands for an entry that an override has unset. */
 export function entriesOf<T>(map: Readonly<Record<string, T | null>> | null | undefined): [string, T][] {
-  return Object.entries(map ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)) as [string, T][];
+  return sortedEntries(map ?? {}).filter((entry): entry is [string, T] => entry[1] !== null);
 }
 
 /** A sidecar's mounts as ECS takes them. */

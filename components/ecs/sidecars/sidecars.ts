@@ -1,8 +1,7 @@
 // Chooses the daemons that run in one Fargate task, and adds them to it.
-
-import { type Problem, pathTo } from "../../base/problem";
+import type * as ecs from "@aws-sdk/client-ecs";
+import type { Problem } from "../../base/problem";
 import { run } from "../../base/rule";
-import { suggestion } from "../../base/spelling";
 import { regionOf } from "../../core/lookups";
 import { withReferences } from "../../core/references";
 import type { Scope } from "../../core/scope";
@@ -16,24 +15,21 @@ import type { EcsContainerDefinition } from "../container/container";
 import { agentOwnedProblems, containerNameOf } from "../container/daemon";
 import { fileMounts } from "../container/files";
 import type { ClusterDescription } from "../placement/description";
+import type { EcsInputs } from "../shapes";
+import { strayKeys } from "../values";
 import { besideSidecar, isRouter, mountPointsOf, type Sidecar, sidecarContainers } from "./containers";
 import { type ScopedSidecar, type SidecarNeeds, sidecarNeeds } from "./log-groups";
 import { clashProblems, sidecarProblems } from "./problems";
 import { sidecarSharesRole } from "./rules";
 
-/** A Fargate task before its daemons. */
-export interface SidecarRequest {
-  cluster?: Pick<ClusterDescription, "name" | "daemons">;
-  /** The task's own daemons, beside the cluster's. */
-  daemons: readonly Daemon[];
-  /** The reason for each daemon that the task does without. */
-  skipDaemons?: Readonly<Record<string, string>>;
-  /** Its `operatingSystemFamily`. */
-  os?: unknown;
-  containers: readonly EcsContainerDefinition[];
-  /** Where the user wrote the containers. */
-  containersPath: string;
-  transform?: ImageTransform;
+/** What sidecars need to know of the task that they join. */
+interface JoinedTask {
+  args: { daemons?: readonly Daemon[]; skipDaemons?: Readonly<Record<string, string>>; transform?: ImageTransform };
+  cluster?: ClusterDescription;
+  request: {
+    containerDefinitions: readonly EcsContainerDefinition[];
+    runtimePlatform?: EcsInputs<ecs.RuntimePlatform>;
+  };
 }
 
 /** A task with its daemons. */
@@ -51,47 +47,38 @@ export interface TaskWithDaemons {
   sidecars: Record<string, string>;
 }
 
-interface Choice {
-  sidecars: Sidecar[];
-  coverage: CoverageRow[];
-  problems: Problem[];
-}
-
-/** Decides which of `daemons` run in the task. */
+/** Decides which of `daemons` run in the task, and refuses those that cannot. */
 function choose(
+  scope: Scope,
   daemons: readonly Daemon[],
   target: Target<"ecsFargate">,
-  { skipDaemons = {} }: SidecarRequest,
-): Choice {
+  { skipDaemons = {} }: JoinedTask["args"],
+): { chosen: Sidecar[]; coverage: CoverageRow[] } {
   const names = daemons.map(({ name }) => name);
-  const problems: Problem[] = Object.keys(skipDaemons)
-    .filter((name) => !names.includes(name))
-    .map((name) => ({
-      path: pathTo("skipDaemons", name),
-      message: `is not a daemon of this task or its cluster. ${suggestion(name, names)}`,
-    }));
-  const choice: Choice = { sidecars: [], coverage: [], problems };
+  const problems = strayKeys("skipDaemons", skipDaemons, names, "a daemon of this task or its cluster");
+  const chosen: Sidecar[] = [];
+  const coverage: CoverageRow[] = [];
   for (const [index, daemon] of daemons.entries()) {
     const optOut = Object.hasOwn(skipDaemons, daemon.name) ? skipDaemons[daemon.name] : undefined;
     const placement = optOut ? ({ outcome: "skip", reason: optOut } as const) : placeDaemon(daemon, target);
     if (names.indexOf(daemon.name) < index) {
       problems.push({ path: daemonPath(daemon), message: "is a daemon of the cluster already. Remove it here." });
     } else if (placement.outcome === "skip") {
-      choice.coverage.push(skippedRow(daemon, target, placement.reason));
+      coverage.push(skippedRow(daemon, target, placement.reason));
     } else if (agentOwnedProblems(daemon).length > 0) {
       problems.push(...agentOwnedProblems(daemon));
     } else if (placement.outcome === "gap") {
       problems.push(...placement.problems);
     } else {
       const sidecar = { daemon, settings: placement.settings };
-      choice.sidecars.push(sidecar);
-      choice.coverage.push(coveredRow(daemon, target, isRouter(sidecar) ? "log-router" : "sidecar"));
+      chosen.push(sidecar);
+      coverage.push(coveredRow(daemon, target, isRouter(sidecar) ? "log-router" : "sidecar"));
       problems.push(...sidecarProblems(sidecar, target));
     }
   }
+  scope.report(problems);
   // The order of a `daemons` list must not make a new revision.
-  choice.sidecars.sort((a, b) => (a.daemon.name < b.daemon.name ? -1 : 1));
-  return choice;
+  return { chosen: chosen.sort((a, b) => (a.daemon.name < b.daemon.name ? -1 : 1)), coverage };
 }
 
 function windowsProblems(os: unknown, target: Target, sidecars: readonly Sidecar[]): Problem[] {
@@ -101,12 +88,16 @@ function windowsProblems(os: unknown, target: Target, sidecars: readonly Sidecar
 }
 
 /** Checks that the daemons can do their job in the task, and adds them to it. */
-export function addSidecars(scope: Scope, request: SidecarRequest): TaskWithDaemons {
-  const { cluster, containers, containersPath, os } = request;
+export function addSidecars(
+  scope: Scope,
+  { args, cluster, request }: JoinedTask,
+  containersPath: string,
+): TaskWithDaemons {
+  const containers = request.containerDefinitions;
+  const os = request.runtimePlatform?.operatingSystemFamily;
   const target = { kind: "ecsFargate", name: scope.name } as const;
-  const daemons = [...(cluster?.daemons ?? []), ...defineDaemons(scope.subject, request.daemons)];
-  const { sidecars: chosen, coverage, problems } = choose(daemons, target, request);
-  scope.report(problems);
+  const daemons = [...(cluster?.daemons ?? []), ...defineDaemons(scope.subject, args.daemons)];
+  const { chosen, coverage } = choose(scope, daemons, target, args);
   if (chosen.length > 0) {
     const allSettings = chosen.map(({ settings }) => settings.application);
     scope.check({ containers, os, allSettings }, ({ containers, os, allSettings }) => {
@@ -126,7 +117,7 @@ export function addSidecars(scope: Scope, request: SidecarRequest): TaskWithDaem
   const sidecars = chosen.map(({ daemon, settings }): ScopedSidecar => {
     const filled = withReferences(scope, daemon, target, withServiceGroup(settings), values);
     const prefixes = settings.statements.map((statement) => sharedPrefix(settings, statement));
-    const [image] = publishDaemon(scope, `daemon-${daemon.name}`, daemon, [target], request.transform).images;
+    const [image] = publishDaemon(scope, `daemon-${daemon.name}`, daemon, [target], args.transform).images;
     return { daemon, settings: { ...filled, image: image?.reference ?? filled.image }, prefixes };
   });
 

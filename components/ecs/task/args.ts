@@ -11,9 +11,10 @@ import { type IngressRule, ingressShape } from "../../core/pools/ingress";
 import { type Daemon, daemonsShape } from "../../daemon/define";
 import { type PolicyStatement, statementsShape } from "../../daemon/statements";
 import { IMAGE_CHILDREN, type ImageTransform } from "../../registry/image";
+import { TASK_DEFINITION } from "../../rules/api/task-definition";
 import { containerShape, type EcsContainer, type EcsContainerDefinition } from "../container/container";
 import { clusterTargetShape, type EcsClusterTarget } from "../placement/description";
-import { type EcsInputs, flag, integer, listOf, optionalFields } from "../shapes";
+import { argumentFields, type EcsInputs, integer, listOf, optionalFields } from "../shapes";
 import { type EcsVolume, volumeShape } from "./volumes";
 
 /** The task role or the execution role. */
@@ -120,44 +121,34 @@ export interface EcsTaskArgs extends EcsTaskSettings {
   transform?: EcsTaskTransform;
 }
 
-const runtimePlatform = optionalFields<ecs.RuntimePlatform>({ cpuArchitecture: text, operatingSystemFamily: text });
-const ephemeralStorage = fields<{ sizeInGiB: Input<number> }>({ sizeInGiB: integer });
-// The preflight rules check the fields of these, as they do all values.
-const settings = anyObject;
-
-const requestShape = optionalFields<ecs.RegisterTaskDefinitionRequest>({
-  family: text,
-  taskRoleArn: text,
-  executionRoleArn: text,
-  networkMode: z.string(),
-  containerDefinitions: z.array(containerShape),
+/** The API's request, but for the fields that must be plain. The rules check the fields inside each `anyObject`. */
+const REQUEST_FIELDS = {
+  ...argumentFields(TASK_DEFINITION),
+  networkMode: word<ecs.NetworkMode>().optional(),
+  pidMode: word<ecs.PidMode>().optional(),
+  ipcMode: word<ecs.IpcMode>().optional(),
+  requiresCompatibilities: z.array(word<ecs.Compatibility>()).optional(),
+  containerDefinitions: z.array(containerShape).optional(),
   volumes: listOf<ecs.Volume>({
     name: z.string(),
-    host: settings,
-    dockerVolumeConfiguration: settings,
-    efsVolumeConfiguration: settings,
-    s3filesVolumeConfiguration: settings,
-    fsxWindowsFileServerVolumeConfiguration: settings,
+    host: anyObject,
+    dockerVolumeConfiguration: anyObject,
+    efsVolumeConfiguration: anyObject,
+    s3filesVolumeConfiguration: anyObject,
+    fsxWindowsFileServerVolumeConfiguration: anyObject,
     configuredAtLaunch: z.boolean(),
-  }),
-  placementConstraints: z.array(settings),
-  requiresCompatibilities: z.array(z.string()),
-  cpu: text,
-  memory: text,
-  tags: z.array(fields<{ key: string; value?: Input<string> }>({ key: z.string(), value: text.optional() })),
-  pidMode: z.string(),
-  ipcMode: z.string(),
+  }).optional(),
+  placementConstraints: z.array(anyObject).optional(),
+  tags: z.array(fields<{ key: string; value?: Input<string> }>({ key: z.string(), value: text.optional() })).optional(),
   proxyConfiguration: optionalFields<ecs.ProxyConfiguration>({
     type: text,
     containerName: text,
     properties: listOf<ecs.KeyValuePair>({ name: z.string(), value: text }),
-  }),
-  inferenceAccelerators: z.array(settings),
-  ephemeralStorage,
-  runtimePlatform,
-  enableFaultInjection: flag,
-  trustedExecutionConfiguration: settings,
-});
+  }).optional(),
+  ephemeralStorage: fields<{ sizeInGiB: Input<number> }>({ sizeInGiB: integer }).optional(),
+  inferenceAccelerators: z.array(anyObject).optional(),
+  trustedExecutionConfiguration: anyObject.optional(),
+};
 
 const roleShape = optionalFields<EcsRoleArgs>({
   arn: text,
@@ -174,18 +165,18 @@ export const TASK_FIELDS = {
   ...AWS_COMPONENT_FIELDS,
   runOn: z.string().optional(),
   containers: z.array(containerShape).min(1).optional(),
-  taskDefinition: requestShape.optional(),
+  taskDefinition: fields<object>(REQUEST_FIELDS).optional() as Fields<EcsTaskSettings>["taskDefinition"],
   volumes: z.record(z.string(), volumeShape).optional(),
   daemons: daemonsShape.optional(),
   skipDaemons: z.record(z.string(), z.string().regex(/\S/, "Say why the task does without it.")).optional(),
   family: text.optional(),
   cpu: integer.optional(),
   memory: integer.optional(),
-  networkMode: word<ecs.NetworkMode>().optional(),
-  pidMode: word<ecs.PidMode>().optional(),
-  ipcMode: word<ecs.IpcMode>().optional(),
-  runtimePlatform: runtimePlatform.optional(),
-  ephemeralStorage: ephemeralStorage.optional(),
+  networkMode: REQUEST_FIELDS.networkMode,
+  pidMode: REQUEST_FIELDS.pidMode,
+  ipcMode: REQUEST_FIELDS.ipcMode,
+  runtimePlatform: REQUEST_FIELDS.runtimePlatform,
+  ephemeralStorage: REQUEST_FIELDS.ephemeralStorage,
   taskRole: roleShape.optional(),
   executionRole: roleShape.optional(),
   logs: optionalFields<EcsLogsArgs>({
@@ -219,7 +210,7 @@ const TASK_CHILDREN: Record<keyof EcsTaskTransform, true> = {
 export function taskTransformShape<T>(
   children: Record<Exclude<keyof T, keyof EcsTaskTransform>, true>,
 ): z.ZodOptional<z.ZodType<T>> {
-  const containers = z.record(z.string(), settings).optional();
+  const containers = z.record(z.string(), anyObject).optional();
   return (transformShape<object>({ ...TASK_CHILDREN, ...children }).extend({ containers }) as z.ZodType<T>).optional();
 }
 

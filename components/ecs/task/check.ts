@@ -9,35 +9,33 @@ import type { Scope } from "../../core/scope";
 import { deferredIn } from "../../core/settle";
 import { TASK_DEFINITION } from "../../rules/api/task-definition";
 import { checkService, checkTaskDefinition, partOf } from "../../rules/check";
+import { SHAPE_RULES } from "../../rules/parse";
 import { type Mapping, SERVICE_ARGS, SentRequest, TASK_DEFINITION_ARGS } from "../../rules/provider-args";
 import { checkFit } from "../placement/fit-rules";
 import { unlessEmpty } from "../values";
-import type { EcsTaskArgs } from "./args";
+import type { EcsTaskArgs, EcsTaskTransform } from "./args";
 import { regionProblems, statedRegions } from "./logs";
-import { isPatched, taskPath } from "./paths";
+import { taskPath } from "./paths";
 import type { TaskPlan } from "./plan";
 import { taskDefinitionArgs } from "./render";
-import { containersPath } from "./request";
+import { containersPath, type EcsTaskRequest } from "./request";
 
-/** A service, or a schedule's target: `RunTask` limits capacity and networking as `CreateService` does. */
-export interface Launch {
-  /** Its arguments as `aws.ecs.Service` takes them, with `UNKNOWN` for what is not made yet. */
+/** A resource's arguments before the user's override, with `UNKNOWN` for what is not made yet. */
+export interface Draft {
   args: object;
-  /** The user's changes to them, and the argument that holds those. */
+  /** The override's `args`, and their own path. */
   patch: unknown;
   patchPath: string;
   /** The user's own path for a path in the request, which the provider's arguments spell as `argument`. */
   pathOf(path: string, argument: string): string;
 }
 
-/** The checks of what a request does not show. `settings` may hold `Output`s. */
-interface OwnChecks<Settings> {
-  settings: Settings;
-  check(settings: Settings): Diagnostics;
+/** A request, and the way to put its findings at the user's own paths. */
+interface Sent {
+  request: object;
+  /** Takes the findings whose paths start with `root`. */
+  trace(findings: readonly Finding[], root?: string): Finding[];
 }
-
-/** A task, as far as its definition goes. */
-type Definition = Pick<TaskPlan, "request"> & { args: Pick<EcsTaskArgs, "transform"> };
 
 const withoutOutputs = (value: unknown): unknown => mapLeaves(value, (leaf) => (isDeferred(leaf) ? UNKNOWN : leaf));
 
@@ -45,48 +43,37 @@ function patched(args: unknown, patch: unknown): unknown {
   return isPlainObject(patch) ? applyOverride<unknown>(args, { args: patch }) : args;
 }
 
-/** A component's own argument is read strictly: an empty or zero value there is a mistake, and must not pass as unset. */
-function sentRequest(mapping: Mapping, args: unknown, patch: unknown): SentRequest {
-  return new SentRequest(mapping, args, (argument) => !isPatched(patch, argument));
+/** Whether the value at `argument` comes from `patch`, which is merged into objects and replaces all else. */
+function isPatched(patch: unknown, argument: string): boolean {
+  if (!isPlainObject(patch)) return patch !== undefined;
+  const [step, key = "", quoted] = /^\.?([\w-]+)|^\[("(?:[^"\\]|\\.)*")\]/.exec(argument) ?? [];
+  return step === undefined || isPatched(patch[quoted ? JSON.parse(quoted) : key], argument.slice(step.length));
 }
 
-function definitionArgs(scope: Scope, { request, args }: Definition): unknown {
-  return patched(taskDefinitionArgs(request, scope.tags), args.transform?.taskDefinition?.args);
+function sentFor(mapping: Mapping, draft: Draft, args: unknown): Sent {
+  // A component's own argument is read strictly: an empty or zero value there is a mistake, and must not pass as unset.
+  const sent = new SentRequest(mapping, args, (argument) => !isPatched(draft.patch, argument));
+  const traced = (finding: Finding, path: string): Finding => {
+    const argument = sent.argumentPath(path);
+    if (!isPatched(draft.patch, argument)) return { ...finding, path: draft.pathOf(path, argument) };
+    // The provider ignores an unknown key in container JSON, so such a task does deploy.
+    const severity = finding.rule === SHAPE_RULES.unknownField.id ? "warning" : finding.severity;
+    return { ...finding, severity, path: `${draft.patchPath}.${argument}` };
+  };
+  return {
+    request: sent.request,
+    trace: (findings, root = "") =>
+      findings.flatMap((it) => (it.path.startsWith(root) ? traced(it, it.path.slice(root.length)) : [])),
+  };
 }
 
-/** What the rules find in a launch, at the user's own paths, and in its task, at the paths of the task's request. */
-function launchFindings(launch: Launch, args: unknown, task: object): Record<"own" | "ofTask", Finding[]> {
-  const sent = sentRequest(SERVICE_ARGS, args, launch.patch);
-  const findings = checkService(sent.request, task);
-  const under = (root: string): Finding[] =>
-    findings.flatMap(({ path, ...rest }) =>
-      path.startsWith(root) ? { ...rest, path: path.slice(root.length + 1) } : [],
-    );
-  const own = under("service").map((finding) => {
-    const argument = sent.argumentPath(finding.path);
-    const isOverride = isPatched(launch.patch, argument);
-    return { ...finding, path: isOverride ? `${launch.patchPath}.${argument}` : launch.pathOf(finding.path, argument) };
-  });
-  return { own, ofTask: under("taskDefinition") };
-}
-
-function requestFindings(plan: TaskPlan, taskArgs: unknown, launch?: Launch, args?: unknown): Finding[] {
-  const patch = plan.args.transform?.taskDefinition?.args;
-  const task = sentRequest(TASK_DEFINITION_ARGS, taskArgs, patch);
-  const { own, ofTask } = launch
-    ? launchFindings(launch, args, task.request)
-    : { own: [], ofTask: checkTaskDefinition(task.request) };
-  const traced = ofTask.map((finding) => {
-    const argument = task.argumentPath(finding.path);
-    const isOverride = isPatched(patch, argument);
-    return {
-      ...finding,
-      path: isOverride ? `transform.taskDefinition.args.${argument}` : taskPath(plan, finding.path, argument),
-    };
-  });
+function requestFindings(task: Sent, launch: Sent | undefined): Finding[] {
+  if (launch === undefined) return task.trace(checkTaskDefinition(task.request));
+  const findings = checkService(launch.request, task.request);
+  const own = launch.trace(findings, "service.");
   // A service and its task get the same tags, and a fault in one of them is told once.
-  const isTold = ({ path, message }: Finding): boolean => own.some((it) => it.path === path && it.message === message);
-  return [...own, ...traced.filter((finding) => !isTold(finding))];
+  const isNew = ({ path, message }: Finding): boolean => !own.some((it) => it.path === path && it.message === message);
+  return [...own, ...task.trace(findings, "taskDefinition.").filter(isNew)];
 }
 
 /** Rendering reshapes these parts of a `taskDefinition`, and would lose a misspelt field or a repeated tag. */
@@ -95,35 +82,53 @@ function reshapedParts({ taskDefinition: file }: EcsTaskArgs): object | undefine
   return file && partOf(TASK_DEFINITION, { volumes, placementConstraints, tags: unlessEmpty(tags) });
 }
 
-/** Checks a task together with what launches it, so that all findings come at once and before anything is made. */
-export function checkTask<Settings>(scope: Scope, plan: TaskPlan, launch?: Launch, own?: OwnChecks<Settings>): void {
-  const task = definitionArgs(scope, plan);
-  // An Output in the launch's override may come from a resource that needs the task, so it waits for `recheckLaunch`.
-  const args = launch && patched(launch.args, withoutOutputs(launch.patch));
-  scope.check({ task, args, file: reshapedParts(plan.args), own }, (known) => [
+/**
+ * Checks a task, and with it the service or schedule that is its `launch`, so that all findings come at once and before
+ * anything is made. `own` checks what the requests do not show, and its `settings` may hold `Output`s.
+ */
+export function checkTask<Settings>(
+  scope: Scope,
+  plan: TaskPlan,
+  launch?: Draft,
+  own?: { settings: Settings; check(settings: Settings): Diagnostics },
+): void {
+  const { args, cluster, capacity, request } = plan;
+  const draft: Draft = {
+    args: taskDefinitionArgs(request, scope.tags),
+    patch: args.transform?.taskDefinition?.args,
+    patchPath: "transform.taskDefinition.args",
+    pathOf: (path, argument) => taskPath(plan, path, argument),
+  };
+  const task = patched(draft.args, draft.patch);
+  // An Output in the launch's override may come from a resource that needs the task, so it is left to `checkLaunch`.
+  const service = launch && patched(launch.args, withoutOutputs(launch.patch));
+  scope.check({ task, service, file: reshapedParts(args), own }, (known) => [
     ...plan.problems,
     ...(known.own?.check(known.own.settings) ?? []),
-    ...requestFindings(plan, known.task, launch, known.args),
+    ...requestFindings(
+      sentFor(TASK_DEFINITION_ARGS, draft, known.task),
+      launch && sentFor(SERVICE_ARGS, launch, known.service),
+    ),
     ...(known.file ? checkTaskDefinition(known.file) : []).map((it) => ({ ...it, path: `taskDefinition.${it.path}` })),
   ]);
-  const regions = statedRegions(containersPath(plan.args), plan.request.containerDefinitions);
+  const regions = statedRegions(containersPath(args), request.containerDefinitions);
   if (regions.length > 0) {
     scope.check({ regions, own: regionOf(scope) }, (known) => regionProblems(known.regions, known.own));
   }
-  const { cluster, capacity } = plan;
   if (cluster && capacity.compute.usesPools) checkFit(scope, cluster, capacity.pool?.name, task);
 }
 
-/** Checks the launch of a task that is checked already. It waits for no `Output` but those of the override. */
-export function checkLaunch(scope: Scope, definition: Definition, launch: Launch): void {
-  const task = new SentRequest(TASK_DEFINITION_ARGS, withoutOutputs(definitionArgs(scope, definition)));
-  scope.check(
-    patched(withoutOutputs(launch.args), launch.patch),
-    (args) => launchFindings(launch, args, task.request).own,
-  );
+/** Checks the launch of a task that has passed, just before it is made. It waits only for its override's `Output`s. */
+export function checkLaunch(scope: Scope, launch: Draft, request: EcsTaskRequest, transform?: EcsTaskTransform): void {
+  const args = patched(taskDefinitionArgs(request, undefined), transform?.taskDefinition?.args);
+  const task = new SentRequest(TASK_DEFINITION_ARGS, withoutOutputs(args));
+  scope.check(patched(withoutOutputs(launch.args), launch.patch), (known) => {
+    const sent = sentFor(SERVICE_ARGS, launch, known);
+    return sent.trace(checkService(sent.request, task.request), "service.");
+  });
 }
 
-/** Checks the `Output`s that `checkTask` left out. Call it just before the service or the schedule is made. */
-export function recheckLaunch(scope: Scope, plan: TaskPlan, launch: Launch): void {
-  if (deferredIn(launch.patch).length > 0) checkLaunch(scope, plan, launch);
+/** `checkLaunch`, if `checkTask` had to leave `Output`s out. */
+export function recheckLaunch(scope: Scope, plan: TaskPlan, launch: Draft): void {
+  if (deferredIn(launch.patch).length > 0) checkLaunch(scope, launch, plan.request, plan.args.transform);
 }

@@ -24,18 +24,6 @@ interface Delivery {
   add(scope: Scope, task: BareTask): TaskWithDaemons;
 }
 
-function asSidecars(scope: Scope, { args, cluster, request }: BareTask): TaskWithDaemons {
-  return addSidecars(scope, {
-    cluster,
-    daemons: args.daemons ?? [],
-    skipDaemons: args.skipDaemons,
-    os: request.runtimePlatform?.operatingSystemFamily,
-    containers: request.containerDefinitions,
-    containersPath: containersPath(args),
-    transform: args.transform,
-  });
-}
-
 /** The daemons on the hosts that a task may land on. Nothing is known of an existing cluster's. */
 function hostCoverage({ capacity, cluster }: BareTask): Covered {
   if (cluster === undefined || cluster.existing) return { daemons: [], targets: [], coverage: [] };
@@ -64,7 +52,7 @@ function fromHosts(_: Scope, task: BareTask): TaskWithDaemons {
 }
 
 const DELIVERIES: Record<Compute["daemons"], Delivery> = {
-  sidecars: { problems: () => [], add: asSidecars },
+  sidecars: { problems: () => [], add: (scope, task) => addSidecars(scope, task, containersPath(task.args)) },
   hosts: {
     problems: ({ daemons = [], skipDaemons = {} }) =>
       ineffective(

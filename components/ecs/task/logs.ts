@@ -2,18 +2,12 @@ import type { Input } from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
 import { isUnknown, UNKNOWN } from "../../base/unknown";
 import type { EcsContainerDefinition } from "../container/container";
+import type { Compute } from "../placement/compute";
+import type { EcsTaskArgs } from "./args";
+import { isGranted } from "./request";
 
 /** ECS's own default buffer is 10 MiB, and what overflows it is lost. */
 const BUFFERING = { mode: "non-blocking", "max-buffer-size": "25m" };
-
-/** What decides the log options that a task's containers get. */
-export interface LogDefaults {
-  /** The name of the task's own group, if the user chose one. */
-  ownName?: string;
-  /** Whether the execution role will be allowed to create a group. */
-  canCreate: boolean;
-  needsStreamPrefix: boolean;
-}
 
 type Options = Readonly<Record<string, Input<string>>>;
 
@@ -32,23 +26,30 @@ export function ownGroupOptions(
   return { "awslogs-region": region, "awslogs-stream-prefix": prefix, ...buffering, ...given, "awslogs-group": group };
 }
 
-/** A container with its default log options. The task's own group and the region are `UNKNOWN` until they are made. */
-export function withLogs(container: EcsContainerDefinition, defaults: LogDefaults): EcsContainerDefinition {
-  const given = container.logConfiguration ? awslogsOptions(container) : {};
-  if (given === undefined) return container;
-  const group = given["awslogs-group"];
-  const options =
-    group === undefined || group === defaults.ownName
-      ? ownGroupOptions(container.name, UNKNOWN, UNKNOWN, given)
-      : {
-          "awslogs-region": UNKNOWN,
-          ...(defaults.needsStreamPrefix && { "awslogs-stream-prefix": container.name }),
-          // A named group may exist already, or be shared with other tasks, so it cannot be a resource of this one.
-          // A name that is an Output comes from a resource that makes the group.
-          ...(defaults.canCreate && typeof group === "string" && { "awslogs-create-group": "true" }),
-          ...given,
-        };
+function withOptions(container: EcsContainerDefinition, options: Options): EcsContainerDefinition {
   return { ...container, logConfiguration: { ...container.logConfiguration, logDriver: "awslogs", options } };
+}
+
+/** A container with its default log options. The task's own group and the region are `UNKNOWN` until they are made. */
+export function withLogs(
+  container: EcsContainerDefinition,
+  args: EcsTaskArgs,
+  compute: Compute,
+): EcsContainerDefinition {
+  const given = container.logConfiguration ? awslogsOptions(container) : {};
+  if (given === undefined || args.transform?.containers?.[container.name]?.logConfiguration === null) return container;
+  const group = given["awslogs-group"];
+  if (group === undefined || group === args.logs?.name) {
+    return withOptions(container, ownGroupOptions(container.name, UNKNOWN, UNKNOWN, given));
+  }
+  return withOptions(container, {
+    "awslogs-region": UNKNOWN,
+    ...(compute.needsStreamPrefix && { "awslogs-stream-prefix": container.name }),
+    // A named group may exist already, or be shared with other tasks, so it cannot be a resource of this one.
+    // A name that is an Output comes from a resource that makes the group.
+    ...(isGranted(args, "executionRole") && typeof group === "string" && { "awslogs-create-group": "true" }),
+    ...given,
+  });
 }
 
 /** Whether a container, after `withLogs`, writes to the task's own group. */
@@ -64,12 +65,11 @@ export function withLogTarget(
 ): EcsContainerDefinition {
   const given = awslogsOptions(container);
   if (given === undefined) return container;
-  const options = {
+  return withOptions(container, {
     ...given,
     ...(group !== undefined && usesOwnGroup(container) && { "awslogs-group": group }),
     ...(given["awslogs-region"] === UNKNOWN && { "awslogs-region": region }),
-  };
-  return { ...container, logConfiguration: { ...container.logConfiguration, logDriver: "awslogs", options } };
+  });
 }
 
 /** The regions that containers of the task's own group state, by path. The group is made in the provider's. */

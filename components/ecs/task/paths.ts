@@ -67,15 +67,8 @@ const LAUNCH_PATHS: readonly [RegExp, string][] = [
   [/^enableExecuteCommand/, "exec"],
 ];
 
-/** A path in `CreateService` with the first of `renames` that matches applied, or else traced to the argument behind `launchArgs`. */
+/** The user's own path for `path` in `CreateService`: by the first of `renames` that matches, or as for any launch. */
 export function launchPath(path: string, renames: readonly [RegExp, string][] = []): string {
   const rename = [...renames, ...LAUNCH_PATHS].find(([pattern]) => pattern.test(path));
   return rename ? path.replace(...rename) : path;
-}
-
-/** Whether the value at `argument` comes from `patch`, which is merged into objects and replaces all else. */
-export function isPatched(patch: unknown, argument: string): boolean {
-  const [step, key = "", quoted] = /^\.?([\w-]+)|^\[("(?:[^"\\]|\\.)*")\]/.exec(argument) ?? [];
-  if (step === undefined || !isPlainObject(patch)) return patch !== undefined;
-  return isPatched(patch[quoted ? JSON.parse(quoted) : key], argument.slice(step.length));
 }

@@ -3,24 +3,23 @@ import * as pulumi from "@pulumi/pulumi";
 import { InputError, type Problem, pathTo } from "../../base/problem";
 import { run } from "../../base/rule";
 import { shapeProblems } from "../../base/shape";
-import { suggestion } from "../../base/spelling";
 import { isDeferred } from "../../base/unknown";
 import { derive } from "../../core/derive";
 import { applyOverride } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import { containerShape, definitionOf, type EcsContainer, type EcsContainerDefinition } from "../container/container";
-import { type Capacity, type Compute, capacityOf, poolsFor } from "../placement/compute";
+import { type Capacity, capacityOf, poolsFor } from "../placement/compute";
 import { type ClusterDescription, describeCluster, type EcsClusterTarget } from "../placement/description";
 import { bottlerocketFeature } from "../placement/host-rules";
 import type { SidecarNeeds } from "../sidecars/log-groups";
 import type { TaskWithDaemons } from "../sidecars/sidecars";
-import { ineffective } from "../values";
+import { ineffective, strayKeys } from "../values";
 import type { EcsTaskArgs } from "./args";
 import { addDaemons, daemonProblems } from "./daemons";
 import { namedGroups, usesOwnGroup, withLogs } from "./logs";
 import { needsOwnGroup, networkProblems } from "./network";
 import { containersPath, type EcsTaskRequest, givenContainers, sourceProblems, statedRequest } from "./request";
-import { isGranted, roleProblems } from "./roles";
+import { roleProblems } from "./roles";
 import { NAMED_GROUP_RULES, providerLacksField, taskSizeRaised } from "./rules";
 import { fargateSizeOf, type Sizing } from "./size";
 import { volumeDefinitions, volumeProblems } from "./volumes";
@@ -41,15 +40,10 @@ export interface TaskPlan extends SidecarNeeds, Pick<TaskWithDaemons, "covered" 
 
 /** The plan of a task whose arguments require a cluster. */
 export type ClusterTaskPlan = TaskPlan & { cluster: ClusterDescription };
+type ClusterTaskArgs = EcsTaskArgs & { cluster: EcsClusterTarget };
 
-/** What a service tells the plan of its task. */
-interface ServiceTraits {
-  usesServiceConnect: boolean;
-}
-
-function defaultFamily(name: string): string {
-  return `${pulumi.getProject()}-${pulumi.getStack()}-${name}`.replace(/[^\w-]/g, "-").slice(-255);
-}
+/** The kind of service that runs a task, if one does. A connected one uses Service Connect. */
+type ServiceKind = "plain" | "connected";
 
 function withOverrides(
   scope: Scope,
@@ -58,14 +52,7 @@ function withOverrides(
 ): EcsContainerDefinition[] {
   const patches = new Map(Object.entries(transform?.containers ?? {}));
   const names = containers.map((container) => container.name);
-  scope.report(
-    [...patches.keys()]
-      .filter((name) => !names.includes(name))
-      .map((name) => ({
-        path: pathTo("transform.containers", name),
-        message: `is not a container of the task. ${suggestion(name, names)}`,
-      })),
-  );
+  scope.report(strayKeys("transform.containers", transform?.containers, names, "a container of the task"));
   return containers.map((container) => {
     const patch = patches.get(container.name);
     if (patch === undefined) return container;
@@ -76,22 +63,6 @@ function withOverrides(
     scope.report(shapeProblems(containerShape, patched, pathTo("transform.containers", container.name)));
     return definitionOf(patched as EcsContainer);
   });
-}
-
-function withLogDefaults(
-  args: EcsTaskArgs,
-  { needsStreamPrefix }: Compute,
-  { executionRoleArn }: EcsTaskRequest,
-  containers: readonly EcsContainerDefinition[],
-): EcsContainerDefinition[] {
-  const defaults = {
-    ownName: args.logs?.name,
-    canCreate: isGranted(executionRoleArn, args.executionRole),
-    needsStreamPrefix,
-  };
-  return containers.map((container) =>
-    args.transform?.containers?.[container.name]?.logConfiguration === null ? container : withLogs(container, defaults),
-  );
 }
 
 function withFargateSize(scope: Scope, args: EcsTaskArgs, request: EcsTaskRequest): EcsTaskRequest {
@@ -114,14 +85,11 @@ function withFargateSize(scope: Scope, args: EcsTaskArgs, request: EcsTaskReques
     return given;
   });
   // An Output gives each of its fields as an Output, so this reads a plain size and a deferred one alike.
-  const { cpu, memory } = (isDeferred(size) ? pulumi.output(size) : size) as Record<
-    "cpu" | "memory",
-    pulumi.Input<string>
-  >;
+  const { cpu, memory } = (isDeferred(size) ? pulumi.output(size) : size) as Pick<EcsTaskRequest, "cpu" | "memory">;
   return { ...request, cpu, memory };
 }
 
-function planProblems(plan: Omit<TaskPlan, "problems">, service: ServiceTraits | undefined): Problem[] {
+function planProblems(plan: Omit<TaskPlan, "problems">, service: ServiceKind | undefined): Problem[] {
   const { args, cluster, capacity, request } = plan;
   const containers = request.containerDefinitions;
   const systems = poolsFor(capacity, cluster).map((pool) => cluster?.pools[pool]?.os);
@@ -129,7 +97,7 @@ function planProblems(plan: Omit<TaskPlan, "problems">, service: ServiceTraits |
   return [
     ...volumeProblems(args, containers, service !== undefined),
     ...networkProblems(args, request.networkMode, capacity.compute, cluster),
-    ...run([bottlerocketFeature], { systems, task: request, usesServiceConnect: service?.usesServiceConnect }),
+    ...run([bottlerocketFeature], { systems, task: request, usesServiceConnect: service === "connected" }),
     ...groups.flatMap((group) => run(NAMED_GROUP_RULES, { ...group, executionRole: args.executionRole })),
     ...roleProblems(plan),
     ...ineffective(
@@ -140,13 +108,9 @@ function planProblems(plan: Omit<TaskPlan, "problems">, service: ServiceTraits |
 }
 
 /** Decides a task. `checkTask` must pass before it is made. */
-export function planTask(
-  scope: Scope,
-  args: EcsTaskArgs & { cluster: EcsClusterTarget },
-  service?: ServiceTraits,
-): ClusterTaskPlan;
+export function planTask(scope: Scope, args: ClusterTaskArgs, service?: ServiceKind): ClusterTaskPlan;
 export function planTask(scope: Scope, args: EcsTaskArgs): TaskPlan;
-export function planTask(scope: Scope, args: EcsTaskArgs, service?: ServiceTraits): TaskPlan {
+export function planTask(scope: Scope, args: EcsTaskArgs, service?: ServiceKind): TaskPlan {
   const cluster = args.cluster && describeCluster(scope, args.cluster);
   const capacity = capacityOf(args.runOn ?? "fargate", cluster);
   if ("message" in capacity) throw new InputError(scope.subject, [...sourceProblems(args), capacity]);
@@ -157,12 +121,9 @@ export function planTask(scope: Scope, args: EcsTaskArgs, service?: ServiceTrait
     ...daemonProblems(args, compute, cluster),
   ]);
 
-  const stated = statedRequest(args, compute, {
-    family: defaultFamily(scope.name),
-    connects: service?.usesServiceConnect ?? false,
-  });
+  const stated = statedRequest(scope.name, args, compute, service === "connected");
   const { covered, sidecars, needsOf, ...added } = addDaemons(scope, { args, cluster, capacity, request: stated });
-  const containers = withLogDefaults(args, compute, stated, withOverrides(scope, args, added.containers));
+  const containers = withOverrides(scope, args, added.containers).map((it) => withLogs(it, args, compute));
   const unsized = {
     ...stated,
     pidMode: stated.pidMode ?? (added.sharesProcesses ? "task" : undefined),

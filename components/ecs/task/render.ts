@@ -10,7 +10,7 @@ import type { EcsContainerDefinition } from "../container/container";
 import { unlessEmpty } from "../values";
 import { networkConfigurationOf } from "./network";
 import type { TaskPlan } from "./plan";
-import type { EcsTaskRequest, VolumeDefinition } from "./request";
+import type { EcsTaskRequest } from "./request";
 
 type Entries = readonly { name?: Input<string> }[];
 
@@ -42,7 +42,7 @@ export function canonicalContainer(container: EcsContainerDefinition, networkMod
     }),
     ...(linuxParameters && { linuxParameters: withBothLists(linuxParameters) }),
     ...(container.firelensConfiguration && { user }),
-    // The provider allows for this one in `awsvpc` mode only.
+    // ECS fills in the host port. The provider overlooks that difference in `awsvpc` mode only.
     ...(networkMode === "host" && {
       portMappings: portMappings?.map((mapping) => ({
         ...mapping,
@@ -52,59 +52,36 @@ export function canonicalContainer(container: EcsContainerDefinition, networkMod
   };
 }
 
-/** A task's `cpu` or `memory` as ECS stores it: "1024" for "1 vCPU". */
-function canonicalAmount(
-  amount: Input<string> | undefined,
-  parse: (amount: string) => number | undefined,
-): Input<string> | undefined {
-  return amount === undefined ? undefined : derive(amount, (text) => String(parse(text) ?? text));
-}
-
-function volumeArgs({
-  host,
-  configuredAtLaunch,
-  ...volume
-}: VolumeDefinition): aws.types.input.ecs.TaskDefinitionVolume {
-  const renamed = { ...volume, hostPath: host?.sourcePath, configureAtLaunch: configuredAtLaunch };
-  return renamed as aws.types.input.ecs.TaskDefinitionVolume;
-}
-
 /** The arguments of `aws.ecs.TaskDefinition` with the containers still a list, in which the rules can see each value. */
-type TaskDefinitionDraft = Omit<aws.ecs.TaskDefinitionArgs, "containerDefinitions" | "cpu" | "memory" | "networkMode"> &
-  Pick<EcsTaskRequest, "containerDefinitions" | "cpu" | "memory" | "networkMode">;
+type TaskDefinitionDraft = Omit<aws.ecs.TaskDefinitionArgs, Unserialized> & Pick<EcsTaskRequest, Unserialized>;
+type Unserialized = "containerDefinitions" | "cpu" | "memory" | "networkMode";
 
 /** The arguments of the task definition. A tag of the file wins over the component's. */
 export function taskDefinitionArgs(request: EcsTaskRequest, tags: Tags | undefined): TaskDefinitionDraft {
-  const { proxyConfiguration: proxy, ephemeralStorage } = request;
+  const { inferenceAccelerators, trustedExecutionConfiguration, proxyConfiguration: proxy, ...sendable } = request;
   const fileTags = unlessEmpty(request.tags)?.map(({ key, value = "" }) => [key, value]);
-  return {
-    family: request.family as Input<string>,
-    containerDefinitions: request.containerDefinitions,
-    cpu: request.cpu,
-    memory: request.memory,
-    networkMode: request.networkMode,
-    pidMode: request.pidMode,
-    ipcMode: request.ipcMode,
-    requiresCompatibilities: unlessEmpty(request.requiresCompatibilities?.slice()),
-    runtimePlatform: request.runtimePlatform,
-    ephemeralStorage: ephemeralStorage && { sizeInGib: ephemeralStorage.sizeInGiB as Input<number> },
-    enableFaultInjection: request.enableFaultInjection,
-    taskRoleArn: request.taskRoleArn,
-    executionRoleArn: request.executionRoleArn,
-    volumes: unlessEmpty(request.volumes.map(volumeArgs)),
+  const args = {
+    ...sendable,
+    ephemeralStorage: request.ephemeralStorage && { sizeInGib: request.ephemeralStorage.sizeInGiB },
+    volumes: unlessEmpty(request.volumes)?.map(({ host, configuredAtLaunch, ...volume }) => ({
+      ...volume,
+      hostPath: host?.sourcePath,
+      configureAtLaunch: configuredAtLaunch,
+    })),
     placementConstraints: unlessEmpty(request.placementConstraints)?.map(({ type = "memberOf", expression }) => ({
       type,
       expression,
     })),
     proxyConfiguration: proxy && {
-      type: proxy.type,
-      containerName: proxy.containerName as Input<string>,
+      ...proxy,
       properties: Object.fromEntries((proxy.properties ?? []).map(({ name, value }) => [name, value])),
     },
     // Old revisions stay registered, so that ECS can roll back to them.
     skipDestroy: true,
     tags: fileTags ? { ...tags, ...Object.fromEntries(fileTags) } : tags,
   };
+  // The SDK's types let a required field be undefined. The rules refuse that.
+  return args as TaskDefinitionDraft;
 }
 
 /**
@@ -115,22 +92,21 @@ export function serialized(draft: TaskDefinitionDraft): aws.ecs.TaskDefinitionAr
   return {
     ...draft,
     containerDefinitions: json(draft.containerDefinitions.map((each) => canonicalContainer(each, draft.networkMode))),
-    cpu: canonicalAmount(draft.cpu, parseCpu),
-    memory: canonicalAmount(draft.memory, parseMemory),
+    cpu: draft.cpu && derive(draft.cpu, (text) => String(parseCpu(text) ?? text)),
+    memory: draft.memory && derive(draft.memory, (text) => String(parseMemory(text) ?? text)),
   };
 }
 
-/** The arguments that a service and a schedule's target spell alike. */
-type LaunchArgs = Pick<
-  aws.ecs.ServiceArgs,
-  "launchType" | "capacityProviderStrategies" | "networkConfiguration" | "enableExecuteCommand" | "enableEcsManagedTags"
->;
-
-/** How the task is launched. ECS takes a launch type or a strategy, and with neither the cluster's default decides. */
-export function launchArgs(plan: TaskPlan, ownGroupId?: Input<string>, onDemandBase?: Input<number>): LaunchArgs {
+/** How the task is launched, in the fields that a service and a schedule's target spell alike. */
+export function launchArgs(
+  plan: TaskPlan,
+  ownGroupId?: Input<string>,
+  onDemandBase?: Input<number>,
+): aws.ecs.ServiceArgs {
   const { compute, provider } = plan.capacity;
   const onDemand = onDemandBase === undefined ? [] : [{ capacityProvider: "FARGATE", weight: 0, base: onDemandBase }];
   return {
+    // ECS takes a launch type or a strategy, and with neither the cluster's default would decide.
     ...(provider === undefined
       ? { launchType: compute.launchType }
       : { capacityProviderStrategies: [...onDemand, { capacityProvider: provider, weight: 1 }] }),

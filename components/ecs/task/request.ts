@@ -1,6 +1,7 @@
 // From a task's arguments to the input of RegisterTaskDefinition. What is not made yet is `UNKNOWN` in it.
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import type { Problem } from "../../base/problem";
 import { UNKNOWN } from "../../base/unknown";
 import { derive } from "../../core/derive";
@@ -86,11 +87,13 @@ function withDefaults(
 
 /** The request as the user stated it, before sidecars, logs, volumes and size. */
 export function statedRequest(
+  name: string,
   args: EcsTaskSettings,
   compute: Compute,
-  { family, connects }: { family: string; connects: boolean },
+  connects: boolean,
 ): EcsTaskRequest {
   const file = args.taskDefinition;
+  const family = `${pulumi.getProject()}-${pulumi.getStack()}-${name}`;
   const amount = (value: Input<number> | undefined): Input<string> | undefined =>
     value === undefined ? undefined : derive(value, String);
   const containers = givenContainers(args).map((container) =>
@@ -98,7 +101,7 @@ export function statedRequest(
   );
   return {
     ...file,
-    family: args.family ?? file?.family ?? family,
+    family: args.family ?? file?.family ?? family.replace(/[^\w-]/g, "-").slice(-255),
     cpu: amount(args.cpu) ?? file?.cpu,
     memory: amount(args.memory) ?? file?.memory,
     networkMode:
@@ -113,4 +116,9 @@ export function statedRequest(
     containerDefinitions: containers.map(definitionOf),
     volumes: (file?.volumes ?? []) as readonly VolumeDefinition[],
   };
+}
+
+/** Whether a role gets what the task needs. A new one does, and one of the user's own only with `grant`. */
+export function isGranted(args: EcsTaskSettings, role: "taskRole" | "executionRole"): boolean {
+  return (args[role]?.arn ?? args.taskDefinition?.[`${role}Arn`]) === undefined || args[role]?.grant === true;
 }

@@ -18,7 +18,7 @@ import { ineffective } from "../values";
 import type { EcsRoleArgs } from "./args";
 import { ECR_SIGN_IN, executionStatements, type Home, isEcrImage, type Named, namedBy } from "./grants";
 import type { TaskPlan } from "./plan";
-import { type EcsTaskRequest, givenContainers } from "./request";
+import { type EcsTaskRequest, givenContainers, isGranted } from "./request";
 import { executionPolicySize } from "./rules";
 
 /** What the roles are made from. */
@@ -36,11 +36,6 @@ type RoleKind = "task" | "execution";
 
 /** This many secrets fit a policy whatever their names, so their task need not wait for the check of its size. */
 const FEW_SECRETS = 8;
-
-/** Whether the role with this ARN in the request gets what the task needs. */
-export function isGranted(arn: unknown, role: EcsRoleArgs | undefined): boolean {
-  return arn === UNKNOWN || role?.grant === true;
-}
 
 function named({ containerDefinitions, volumes }: Pick<EcsTaskRequest, "containerDefinitions" | "volumes">): Named {
   return namedBy(containerDefinitions as ecs.ContainerDefinition[], volumes as ecs.Volume[]);
@@ -144,7 +139,7 @@ function roleWithPolicy(
 /** The role that the containers have. `request` has its access points by now. */
 export function createTaskRole(scope: Scope, plan: TaskPlan): TaskRole {
   const { args, request, daemonStatements, exec, cluster } = plan;
-  const derived = isGranted(request.taskRoleArn, args.taskRole)
+  const derived = isGranted(args, "taskRole")
     ? [...efsStatements(scope, request), ...(exec ? execStatements(cluster?.exec) : []), ...daemonStatements]
     : [];
   const statements = [...derived, ...statedStatements(args.taskRole)];
@@ -159,8 +154,8 @@ function homeOf(scope: Scope): pulumi.Output<Home> {
 
 function mayNeedAccess({ images, files, ...rest }: Named): boolean {
   return (
-    images.some((image) => isUnknown(image) || isEcrImage(image as string)) ||
-    files.some((file) => isUnknown(file) || (file as string).startsWith("arn:")) ||
+    images.some((image) => isUnknown(image) || isEcrImage(String(image))) ||
+    files.some((file) => isUnknown(file) || String(file).startsWith("arn:")) ||
     Object.values(rest).some((values) => values.length > 0)
   );
 }
@@ -178,7 +173,7 @@ function executionPolicy(scope: Scope, names: Named, stated: readonly PolicyStat
 /** The role with which ECS starts the task. `request` has its images and log group by now. */
 export function createExecutionRole(scope: Scope, needs: RoleNeeds): TaskRole {
   const { args, request } = needs;
-  const granted = isGranted(request.executionRoleArn, args.executionRole);
+  const granted = isGranted(args, "executionRole");
   const keys = [...decryptStatements(secretKeysOf(givenContainers(args))), ...logKeyStatements(args.logs?.kmsKeyId)];
   const stated = [...(granted ? keys : []), ...statedStatements(args.executionRole)];
   const names = named(request);

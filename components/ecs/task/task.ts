@@ -24,21 +24,15 @@ import { volumesOfType } from "./volumes";
 
 /** Pushes the containers' `{ tar }` images, by container. Unlike most references, an archive is for one processor. */
 function publishArchives(scope: Scope, { args, request, capacity }: TaskPlan): Record<string, PublishedImage> {
-  const archives = givenContainers(args).flatMap(({ name, image }, index) =>
-    isTarImage(image) && request.containerDefinitions[index]?.image === UNKNOWN
-      ? { name, index, published: publishImage(scope, `image-${name}`, image, args.transform) }
-      : [],
-  );
+  const archives = givenContainers(args).flatMap(({ name, image }, index) => {
+    if (!isTarImage(image) || request.containerDefinitions[index]?.image !== UNKNOWN) return [];
+    const published = publishImage(scope, `image-${name}`, image, args.transform);
+    return { name, published, path: pathTo(containersPath(args), index, "image") };
+  });
   const stated = request.runtimePlatform?.cpuArchitecture ?? capacity.compute.defaultArchitecture;
-  for (const { index, published } of archives) {
-    const path = pathTo(containersPath(args), index, "image");
-    const processors = {
-      path,
-      platform: published.registryTar?.imagePlatform,
-      stated,
-      hardware: capacity.pool?.hardware,
-    };
-    scope.check(processors, (known) => run([archiveArchitecture], known));
+  for (const { path, published } of archives) {
+    const processors = { platform: published.registryTar?.imagePlatform, stated, hardware: capacity.pool?.hardware };
+    scope.check(processors, (known) => run([archiveArchitecture], { ...known, path }));
   }
   return Object.fromEntries(archives.map(({ name, published }) => [name, published]));
 }
@@ -134,16 +128,12 @@ export class EcsTask extends Component implements Covered {
     this.networkConfiguration = networkConfigurationOf(plan, network.securityGroup?.id);
 
     this.#request = { ...request, taskRoleArn: task.arn, executionRoleArn: execution.arn };
-    this.taskDefinition = scope.create(
-      aws.ecs.TaskDefinition,
-      "",
-      serialized(taskDefinitionArgs(this.#request, scope.tags)),
-      {
-        override: transform?.taskDefinition,
-        hasGivenName: (plan.args.family ?? plan.args.taskDefinition?.family) !== undefined,
-        dependsOn: [...this.grants, ...network.rules],
-      },
-    );
+    const definition = serialized(taskDefinitionArgs(this.#request, scope.tags));
+    this.taskDefinition = scope.create(aws.ecs.TaskDefinition, "", definition, {
+      override: transform?.taskDefinition,
+      hasGivenName: (plan.args.family ?? plan.args.taskDefinition?.family) !== undefined,
+      dependsOn: [...this.grants, ...network.rules],
+    });
     this.arn = this.taskDefinition.arn;
 
     ({ coverage: this.coverage, daemons: this.daemons, targets: this.targets } = plan.covered);

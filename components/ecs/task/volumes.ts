@@ -217,7 +217,7 @@ export function volumeProblems(
         "has both accessPoint and accessPointId. Remove one.",
     ];
     return faults.flatMap((message) =>
-      message ? [{ path: pathTo("volumes", name), message: message as string }] : [],
+      typeof message === "string" && message ? { path: pathTo("volumes", name), message } : [],
     );
   });
 }

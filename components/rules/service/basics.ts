@@ -1,16 +1,15 @@
 import { error, warning } from "../../base/rule";
 import {
   checkCount,
+  checkEcsTags,
   checkFormat,
   checkGiven,
+  checkId,
   checkRange,
   checkUnset,
   ECS_NAME,
-  ecsApi,
-  ecsGuide,
 } from "../field-checks";
-import { checkId } from "../identifiers";
-import { checkEcsTags } from "../tags";
+import { ecsApi, ecsGuide } from "../sources";
 import type { ServiceRule } from "./service";
 
 export const BASIC_RULES: ServiceRule[] = [

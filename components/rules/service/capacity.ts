@@ -1,16 +1,7 @@
 import { quote } from "../../base/problem";
 import { error } from "../../base/rule";
-import {
-  checkCount,
-  checkFormat,
-  checkRange,
-  checkUnique,
-  checkUnset,
-  ecsApi,
-  ecsGuide,
-  type Format,
-  observed,
-} from "../field-checks";
+import { checkCount, checkFormat, checkRange, checkUnique, checkUnset, type Format } from "../field-checks";
+import { ecsApi, ecsGuide, observed } from "../sources";
 import { isFargateProvider, type ServiceRule } from "./service";
 
 const PROVIDER_NAME: Format = {
@@ -48,7 +39,7 @@ export const CAPACITY_RULES: ServiceRule[] = [
           'is "EXTERNAL", but the task uses awsvpc. Use the bridge or host network mode.',
         );
       }
-      // A task definition that lists FARGATE is blamed by the Fargate rules alone.
+      // If the task definition lists FARGATE, the Fargate rules report its faults, and this rule need not.
       const listed = task.request.at("requiresCompatibilities");
       if (!fargateBy || listed.isHidden || task.runsOn.has("FARGATE") || task.runsOn.has(undefined)) return;
       if (

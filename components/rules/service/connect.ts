@@ -9,12 +9,10 @@ import {
   checkRange,
   checkUnique,
   checkUnset,
-  ecsApi,
-  ecsGuide,
   type Format,
-  observed,
   PORT_NAME,
 } from "../field-checks";
+import { ecsApi, ecsGuide, observed } from "../sources";
 import { checkLogDriver, checkLogOptions } from "../task/logs";
 import type { Service, ServiceRule } from "./service";
 

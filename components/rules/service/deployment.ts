@@ -1,5 +1,6 @@
 import { error, warning } from "../../base/rule";
-import { checkGiven, checkRange, checkUnset, ecsApi, ecsGuide, observed } from "../field-checks";
+import { checkGiven, checkRange, checkUnset } from "../field-checks";
+import { ecsApi, ecsGuide, observed } from "../sources";
 import type { Service, ServiceRule } from "./service";
 
 const strategyOf = ({ request }: Service): string | undefined =>

@@ -3,8 +3,8 @@ import { quote } from "../../base/problem";
 import { error, type Report, warning } from "../../base/rule";
 import { suggestion } from "../../base/spelling";
 import { type Field, named } from "../field";
-import { checkCount, checkGiven, checkRange, checkReference, checkUnset, ecsApi } from "../field-checks";
-import { checkEcsTags } from "../tags";
+import { checkCount, checkEcsTags, checkGiven, checkRange, checkReference, checkUnset } from "../field-checks";
+import { ecsApi } from "../sources";
 import type { Service, ServiceRule } from "./service";
 
 type Range = readonly [least: number, most: number];

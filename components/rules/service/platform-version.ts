@@ -1,6 +1,7 @@
 import { quote } from "../../base/problem";
 import { error } from "../../base/rule";
-import { checkFormat, checkUnset, ecsApi, ecsGuide, observed } from "../field-checks";
+import { checkFormat, checkUnset } from "../field-checks";
+import { ecsApi, ecsGuide, observed } from "../sources";
 import type { Container } from "../task/task";
 import type { Service, ServiceRule } from "./service";
 

@@ -1,8 +1,8 @@
 // Placement and daemon scheduling.
 
 import { error, warning } from "../../base/rule";
-import { checkCount, checkFormat, checkGiven, checkUnset, ecsApi, observed } from "../field-checks";
-import { checkPlacementConstraints } from "../placement";
+import { checkCount, checkFormat, checkGiven, checkPlacementConstraints, checkUnset } from "../field-checks";
+import { ecsApi, observed } from "../sources";
 import type { ServiceRule } from "./service";
 
 export const SCHEDULING_RULES: ServiceRule[] = [

@@ -1,7 +1,8 @@
 import type { ResourceRequirement, ResourceType } from "@aws-sdk/client-ecs";
 import { error } from "../../base/rule";
 import type { Field } from "../field";
-import { checkFormat, checkGiven, checkRange, checkUnset, ecsApi, observed } from "../field-checks";
+import { checkFormat, checkGiven, checkRange, checkUnset } from "../field-checks";
+import { ecsApi, observed } from "../sources";
 import type { Task, TaskRule } from "./task";
 
 function needsOf({ containers }: Task, type: ResourceType): Field<ResourceRequirement>[] {

@@ -3,17 +3,15 @@ import { error } from "../../base/rule";
 import type { Field } from "../field";
 import {
   checkCount,
+  checkEcsTags,
   checkFormat,
   checkGiven,
   checkNames,
+  checkPlacementConstraints,
   checkUnset,
   ECS_NAME,
-  ecsApi,
-  ecsGuide,
-  observed,
 } from "../field-checks";
-import { checkPlacementConstraints } from "../placement";
-import { checkEcsTags } from "../tags";
+import { ecsApi, ecsGuide, observed } from "../sources";
 import { eachContainer, type TaskRule } from "./task";
 
 function imageFault(image: string): string | undefined {

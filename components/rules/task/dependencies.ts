@@ -1,7 +1,8 @@
 import { quote } from "../../base/problem";
 import { error } from "../../base/rule";
 import type { Field } from "../field";
-import { checkGiven, checkReference, ecsApi } from "../field-checks";
+import { checkGiven, checkReference } from "../field-checks";
+import { ecsApi } from "../sources";
 import { type Container, eachContainer, type Task, type TaskRule } from "./task";
 
 interface Edge {

@@ -1,7 +1,8 @@
 import { quote } from "../../base/problem";
 import { error, warning } from "../../base/rule";
 import { named } from "../field";
-import { checkFormat, checkGiven, checkUnset, ecsApi, ecsGuide, type Format } from "../field-checks";
+import { checkFormat, checkGiven, checkUnset, type Format } from "../field-checks";
+import { ecsApi, ecsGuide } from "../sources";
 import { driverOf } from "./logs";
 import { type Container, eachContainer, type Task, type TaskRule } from "./task";
 

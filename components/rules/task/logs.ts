@@ -3,7 +3,8 @@ import { either, quote } from "../../base/problem";
 import { error, type Report, warning } from "../../base/rule";
 import { suggestion } from "../../base/spelling";
 import { type Field, named } from "../field";
-import { checkFormat, checkGiven, checkUnset, ecsApi, type Format } from "../field-checks";
+import { checkFormat, checkGiven, checkUnset, type Format } from "../field-checks";
+import { ecsApi } from "../sources";
 import { type Container, eachContainer, type Task, type TaskRule } from "./task";
 
 type Logs = Field<LogConfiguration>;

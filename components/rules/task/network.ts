@@ -2,7 +2,8 @@ import { isIP } from "node:net";
 import { quote } from "../../base/problem";
 import { error, warning } from "../../base/rule";
 import { named } from "../field";
-import { checkReference, checkUnset, ecsApi, observed } from "../field-checks";
+import { checkReference, checkUnset } from "../field-checks";
+import { ecsApi, observed } from "../sources";
 import { eachContainer, type TaskRule } from "./task";
 
 const NOT_WITH_AWSVPC = ["hostname", "extraHosts", "dnsServers", "dnsSearchDomains", "disableNetworking"] as const;

@@ -1,6 +1,7 @@
 import { error, warning } from "../../base/rule";
 import type { Field } from "../field";
-import { checkFormat, checkUnset, ecsApi, type Format } from "../field-checks";
+import { checkFormat, checkUnset, type Format } from "../field-checks";
+import { ecsApi } from "../sources";
 import type { Container, Task, TaskRule } from "./task";
 
 /** On Linux or Windows. */

@@ -1,7 +1,8 @@
 // What Fargate, Managed Instances and external instances lack.
 
 import { error, warning } from "../../base/rule";
-import { checkRange, checkUnset, ecsApi, ecsGuide, observed } from "../field-checks";
+import { checkRange, checkUnset } from "../field-checks";
+import { ecsApi, ecsGuide, observed } from "../sources";
 import { eachContainer, onFargate, type TaskRule } from "./task";
 
 const NOT_ON_FARGATE = "Fargate does not support it. Remove it, or run the task on EC2.";

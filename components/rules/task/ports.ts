@@ -2,7 +2,8 @@ import type { PortMapping } from "@aws-sdk/client-ecs";
 import { quote } from "../../base/problem";
 import { error, warning } from "../../base/rule";
 import type { Field } from "../field";
-import { checkFormat, checkRange, checkUnique, checkUnset, ecsApi, observed, PORT_NAME } from "../field-checks";
+import { checkFormat, checkRange, checkUnique, checkUnset, PORT_NAME } from "../field-checks";
+import { ecsApi, observed } from "../sources";
 import { type Container, eachContainer, type Task, type TaskRule } from "./task";
 
 type Mapping = Field<PortMapping>;
@@ -14,7 +15,7 @@ export const mappingsOf = (container: Container): readonly Mapping[] => containe
 const sharesHostPorts = ({ networkMode }: Task): boolean => networkMode === "awsvpc" || networkMode === "host";
 
 /** The first and last port of a mapping's range, if it has a valid one. */
-export function rangeOf(mapping: Mapping): [number, number] | undefined {
+function rangeOf(mapping: Mapping): [number, number] | undefined {
   const match = /^(\d{1,5})-(\d{1,5})$/.exec(mapping.at("containerPortRange").value ?? "");
   const [first, last] = [Number(match?.[1]), Number(match?.[2])];
   return first >= 1 && first < last && last <= 65535 ? [first, last] : undefined;

@@ -3,16 +3,8 @@
 import { quote } from "../../base/problem";
 import { error, warning } from "../../base/rule";
 import { likelySpelling, suggestion } from "../../base/spelling";
-import {
-  checkCount,
-  checkFormat,
-  checkGiven,
-  checkRange,
-  checkUnset,
-  ecsApi,
-  type Format,
-  observed,
-} from "../field-checks";
+import { checkCount, checkFormat, checkGiven, checkRange, checkUnset, type Format } from "../field-checks";
+import { ecsApi, observed } from "../sources";
 import { eachContainer, type TaskRule } from "./task";
 
 const words = (text: string): string[] => text.trim().split(/\s+/);

@@ -3,8 +3,16 @@
 import { quote } from "../../base/problem";
 import { error, warning } from "../../base/rule";
 import { named } from "../field";
-import { checkCount, checkFormat, checkGiven, checkUnique, ecsApi, type Format, observed } from "../field-checks";
-import { checkRole, otherThanRole } from "../identifiers";
+import {
+  checkCount,
+  checkFormat,
+  checkGiven,
+  checkRole,
+  checkUnique,
+  type Format,
+  otherThanRole,
+} from "../field-checks";
+import { ecsApi, observed } from "../sources";
 import { type Container, eachContainer, type TaskRule } from "./task";
 
 const SECRET_ARN = /^arn:[^:]+:(secretsmanager:[^:]+:[^:]+:secret:|ssm:[^:]+:[^:]*:parameter)./;

@@ -1,7 +1,8 @@
 import { either } from "../../base/problem";
 import { error, warning } from "../../base/rule";
 import { type FargateCpuTier, fargateTiers, smallestFargateSize } from "../fargate-sizes";
-import { checkGiven, checkRange, checkUnset, ecsApi, observed } from "../field-checks";
+import { checkGiven, checkRange, checkUnset } from "../field-checks";
+import { ecsApi, observed } from "../sources";
 import { type Container, eachContainer, onFargate, type Task, type TaskRule } from "./task";
 
 const osOf = (task: Task): string => (task.isWindows ? "windows" : "linux");

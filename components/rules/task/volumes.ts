@@ -1,17 +1,8 @@
 import type { Volume } from "@aws-sdk/client-ecs";
 import { error, type Report } from "../../base/rule";
 import { type Field, Named, named } from "../field";
-import {
-  checkGiven,
-  checkNames,
-  checkRange,
-  checkReference,
-  checkUnique,
-  checkUnset,
-  ecsApi,
-  observed,
-} from "../field-checks";
-import { checkId } from "../identifiers";
+import { checkGiven, checkId, checkNames, checkRange, checkReference, checkUnique, checkUnset } from "../field-checks";
+import { ecsApi, observed } from "../sources";
 import type { TaskRule } from "./task";
 
 const KINDS = [

@@ -1,7 +1,8 @@
 import { quote } from "../../base/problem";
 import { error } from "../../base/rule";
 import type { Field } from "../field";
-import { checkUnset, ecsApi, ecsGuide, observed } from "../field-checks";
+import { checkUnset } from "../field-checks";
+import { ecsApi, ecsGuide, observed } from "../sources";
 import type { TaskRule } from "./task";
 
 const NOT_ON_WINDOWS = "Windows containers do not support it. Remove it.";

@@ -47,6 +47,11 @@ describe("the check of what is sent", () => {
     );
   });
 
+  it("only warns of a key that the provider ignores in an override's container JSON", async () => {
+    const { warnings } = await deployed(onDefinition({ containerDefinitions: JSON.stringify([{ ...web, note: 1 }]) }));
+    assert.match(warnings.join(), /transform\.taskDefinition\.args\.containerDefinitions\[0\]\.note: is not a known/);
+  });
+
   it("accepts an argument that its override mends, and an override of part of what is not made yet", async () => {
     const serviceConnectConfiguration = { logConfiguration: { options: { "max-buffer-size": "50m" } } };
     const run = await deployed({

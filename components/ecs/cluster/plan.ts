@@ -1,17 +1,22 @@
-// A pool's arguments, checked and looked up, before any of its resources.
+// A cluster's arguments and its pools', checked and looked up before any resource is made.
 import * as pulumi from "@pulumi/pulumi";
-import { pathTo } from "../../base/problem";
+import { type Problem, pathTo } from "../../base/problem";
 import { type Diagnostics, run } from "../../base/rule";
+import { isUnknown } from "../../base/unknown";
 import { publicParameter } from "../../core/lookups";
 import { poolProblems, type WithPoolDefaults, withPoolDefaults } from "../../core/pools/args";
 import { hostKindOf, type InstanceHardware, lookUpHardware } from "../../core/pools/hardware";
 import type { Scope } from "../../core/scope";
 import type { Daemon } from "../../daemon/define";
 import { settingsOn } from "../../daemon/placement";
-import { poolTarget } from "../placement/compute";
-import type { EcsPoolArgs } from "./args";
+import { layoutOf } from "../../network/placement";
+import { agentOwnedProblems } from "../container/daemon";
+import { planDaemon } from "../daemon/plan";
+import { POOL_ATTRIBUTE, poolTarget } from "../placement/compute";
+import { strayKeys } from "../values";
+import type { EcsClusterArgs, EcsPoolArgs } from "./args";
 import { imageParameter } from "./image";
-import { poolDiskSize, poolImage } from "./rules";
+import { poolDiskSize, poolImage, poolWithoutRoute } from "./rules";
 import { checkHostConfig, type HostConfig, renderUserData } from "./user-data";
 
 /** A pool that is ready to be made. */
@@ -41,7 +46,7 @@ function configOf(name: string, pool: WithPoolDefaults<EcsPoolArgs>, daemons: re
 }
 
 /** What is wrong with the plain fields of one pool. */
-export function checkPool(name: string, args: EcsPoolArgs, daemons: readonly Daemon[]): Diagnostics {
+function checkPool(name: string, args: EcsPoolArgs, daemons: readonly Daemon[]): Diagnostics {
   const path = pathTo("pools", name);
   const pool = withPoolDefaults(args);
   const { spot, onDemandBase, max } = pool;
@@ -92,4 +97,32 @@ export function userDataOf(scope: Scope, pool: PoolPlan, cluster: pulumi.Input<s
     scope.report(checkHostConfig(path, config));
     return Buffer.from(renderUserData(config)).toString("base64");
   });
+}
+
+/** Refuses a cluster name that ECS does not take. */
+export function clusterNameProblems(name: unknown): Problem[] {
+  if (typeof name !== "string" || isUnknown(name) || /^[\w-]{1,255}$/.test(name)) return [];
+  return [{ path: "name", message: `"${name}" is not valid. Use up to 255 letters, digits, "-" and "_".` }];
+}
+
+/** All that is wrong with a cluster's plain arguments. A daemon's gaps on Fargate are for its tasks to find. */
+export function checkCluster(label: string, args: EcsClusterArgs, daemons: readonly Daemon[]): Diagnostics {
+  const layout = { label, attribute: POOL_ATTRIBUTE, pools: Object.keys(args.pools ?? {}) };
+  const plans = daemons.map((daemon) => ({ name: daemon.name, ...planDaemon(daemon, layout) }));
+  const onHosts = plans.filter((plan) => plan.services.length + plan.problems.length > 0).map(({ name }) => name);
+  const { name, namespaceArn } = typeof args.serviceConnect === "object" ? args.serviceConnect : {};
+  const named = "cannot name a namespace that exists already. Remove it, or namespaceArn.";
+  return [
+    ...Object.entries(args.pools ?? {}).flatMap(([pool, settings]) => checkPool(pool, settings, daemons)),
+    ...run([poolWithoutRoute], { layout: layoutOf(args.network), pools: Object.values(args.pools ?? {}) }),
+    ...plans.flatMap((plan) => plan.problems),
+    ...daemons
+      .filter((daemon) => !settingsOn(daemon, { kind: "ecsFargate", name: label }).skip)
+      .flatMap(agentOwnedProblems),
+    ...strayKeys("transform.daemons", args.transform?.daemons, onHosts, "a daemon on this cluster's hosts"),
+    ...(["daemonLogRetentionDays", "daemonDeployment"] as const)
+      .filter((field) => args[field] !== undefined && onHosts.length === 0)
+      .map((path) => ({ path, message: "has no effect, as no daemon runs on hosts here. Remove it." })),
+    ...(name !== undefined && namespaceArn !== undefined ? [{ path: "serviceConnect.name", message: named }] : []),
+  ];
 }
