@@ -35,3 +35,6 @@ export function strayKeys(path: string, map: object | undefined, names: readonly
     .filter((key) => !names.includes(key))
     .map((key) => ({ path: pathTo(path, key), message: `is not ${what}. ${suggestion(key, names)}` }));
 }
+
+/** Stands in a cluster's `ref` for a secret. */
+export const WITHHELD = "<longshore:withheld>";

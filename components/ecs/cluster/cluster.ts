@@ -19,8 +19,8 @@ import {
   type ExecDescription,
   type PoolDescription,
 } from "../placement/description";
-import { checkDaemonFit } from "../placement/fit-rules";
 import { type EcsClusterRef, refOf } from "../placement/ref";
+import { checkDaemonFit } from "../placement/rules";
 import { type EcsClusterArgs, ecsClusterShape } from "./args";
 import { checkCluster, clusterNameProblems, type PoolPlan, planPool } from "./plan";
 import { createPool, type EcsPool } from "./pool";

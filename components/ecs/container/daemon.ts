@@ -1,5 +1,6 @@
 // A daemon's settings as an ECS container, on a host or beside a Fargate task.
 
+import { posix } from "node:path";
 import type { Input } from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
 import type { Target } from "../../daemon/coverage";
@@ -8,7 +9,6 @@ import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { daemonPath, gapProblem } from "../../daemon/placement";
 import { compact, unlessEmpty } from "../values";
 import type { EcsContainerDefinition } from "./container";
-import { fileFault, fileMounts, fileWriter, type MountPoint } from "./files";
 
 /** ECS places no container that states no memory, and an agent that is not counted starves the application. */
 const DEFAULT_RESERVATION = 128;
@@ -32,6 +32,74 @@ export function agentOwnedProblems(daemon: Daemon): Problem[] {
 /** The daemon's name as ECS takes it for a container. */
 export function containerNameOf(daemon: Daemon): string {
   return daemon.name.replaceAll(".", "-");
+}
+
+const WRITER_IMAGE = "public.ecr.aws/docker/library/busybox:1.37.0";
+
+/** A volume over one of these would hide what the container needs to start. */
+const SYSTEM_DIRECTORY =
+  /^\/(etc|var|opt|s?bin|lib(64)?|usr(\/local)?(\/(s?bin|lib(64)?|share))?|(dev|proc|sys)(\/.*)?)?$/;
+
+/** A volume in a container. */
+export interface MountPoint {
+  sourceVolume: string;
+  containerPath: string;
+  readOnly: boolean;
+}
+
+/** The directories to mount for these files: the outermost of those that hold one. */
+function fileDirectories(paths: readonly string[]): string[] {
+  const directories = [...new Set(paths.map((path) => posix.dirname(path)))].sort();
+  return directories.filter((directory) => !directories.some((other) => directory.startsWith(`${other}/`)));
+}
+
+/** Why the file at `path` cannot be given to a container, if it cannot. `reserved` are directories that ECS fills. */
+function fileFault(path: string, all: readonly string[], reserved: readonly string[]): string | undefined {
+  const directory = posix.dirname(path);
+  if (SYSTEM_DIRECTORY.test(directory) || reserved.some((kept) => `${kept}/`.startsWith(`${directory}/`))) {
+    return `ECS mounts whole directories, which would hide the rest of ${directory}. Give the file a directory of its own.`;
+  }
+  return all.some((other) => other.startsWith(`${path}/`))
+    ? "another file has it as a directory. Move one."
+    : undefined;
+}
+
+/** The mounts through which the container `name` reads its files. */
+export function fileMounts(name: string, files: Readonly<Record<string, unknown>>): MountPoint[] {
+  return fileDirectories(Object.keys(files)).map((containerPath, index) => ({
+    sourceVolume: `${name}-files-${index}`,
+    containerPath,
+    readOnly: true,
+  }));
+}
+
+/** ECS cannot mount a file's text, so this short-lived container writes the files of `name` into its volumes. */
+export function fileWriter(
+  name: string,
+  files: Readonly<Record<string, Input<string>>>,
+  image: Input<string> = WRITER_IMAGE,
+): EcsContainerDefinition | undefined {
+  const entries = Object.entries(files);
+  if (entries.length === 0) return undefined;
+  // Texts arrive as variables and paths as arguments, so the shell reads neither as code.
+  const writes = entries.map((_, index) => `mkdir -p "\${1%/*}"; printf %s "$FILE_${index}" >"$1"; shift`);
+  return {
+    name: `${name}-files`,
+    image,
+    essential: false,
+    user: "0",
+    memory: 32,
+    memoryReservation: 8,
+    readonlyRootFilesystem: true,
+    entryPoint: ["sh", "-ec"],
+    command: [["umask 022", ...writes].join("; "), "sh", ...entries.map(([path]) => `/files${path}`)],
+    environment: entries.map(([, value], index) => ({ name: `FILE_${index}`, value })),
+    mountPoints: fileMounts(name, files).map(({ sourceVolume, containerPath }) => ({
+      sourceVolume,
+      containerPath: `/files${containerPath}`,
+      readOnly: false,
+    })),
+  };
 }
 
 /** What no ECS target can express. `mounts` are the container's other mounts, and `reserved` what ECS fills itself. */

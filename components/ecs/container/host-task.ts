@@ -8,8 +8,7 @@ import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { gapProblem } from "../../daemon/placement";
 import { hostMounts } from "../../daemon/targets/host-mounts";
 import type { EcsContainerDefinition } from "./container";
-import { containerProblems, daemonContainers } from "./daemon";
-import type { MountPoint } from "./files";
+import { containerProblems, daemonContainers, type MountPoint } from "./daemon";
 
 type Effective = EffectiveSettings<"ecsEc2">;
 

@@ -10,7 +10,7 @@ import { daemonPath } from "../../daemon/placement";
 import { checkArchive, type PublishedDaemon } from "../../registry/daemon-images";
 import { POOL_ATTRIBUTE, poolTarget } from "../placement/compute";
 import { type ClusterDescription, describeOwnCluster, namesFromArn } from "../placement/description";
-import type { ClusterHosts } from "../placement/fit-rules";
+import type { ClusterHosts } from "../placement/rules";
 import { type ExistingEcsHosts, existingHostsShape, type ManagedDaemonArgs, queryWordShape } from "./args";
 import type { HostLayout } from "./plan";
 

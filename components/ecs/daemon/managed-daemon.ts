@@ -13,7 +13,7 @@ import { containerNameOf } from "../container/daemon";
 import { hostTask } from "../container/host-task";
 import { ecsNaming } from "../names";
 import type { ClusterDescription } from "../placement/description";
-import { checkDaemonFit } from "../placement/fit-rules";
+import { checkDaemonFit } from "../placement/rules";
 import { awaitRollout } from "../rollout/rollout";
 import type { EcsTaskTransform } from "../task/args";
 import { checkLaunch } from "../task/check";

@@ -13,7 +13,7 @@ export type ComputeKind = "fargate" | "ec2";
 export interface Compute {
   /** What ECS calls it, as a launch type and as a task's compatibility. */
   launchType: LaunchType;
-  /** How daemons reach a task. Each way has a row in `task/daemons.ts`. */
+  /** How daemons reach a task. Each way has a row in the `DELIVERIES` of `task/plan.ts`. */
   daemons: "sidecars" | "hosts";
   /** Whether tasks run on the hosts of the cluster's pools, which they must then fit. */
   usesPools: boolean;

@@ -10,12 +10,10 @@ import { deferredIn } from "../../core/settle";
 import { type Daemon, daemonsShape, defineDaemon } from "../../daemon/define";
 import type { DaemonSecret } from "../../daemon/settings";
 import { layoutOf, type NetworkLayout } from "../../network/placement";
+import { WITHHELD } from "../values";
 import type { ClusterDescription, PoolDescription } from "./description";
 
 const REF_VERSION = 1;
-
-/** Stands in a `ref` for a secret. */
-export const WITHHELD = "<longshore:withheld>";
 
 /** Stands in a `ref` for `null`, which unsets a daemon's setting and which state files need not keep. */
 const UNSET = "<longshore:unset>";

@@ -115,3 +115,7 @@ export type Subnets = Pick<VpcPlacement, "privateSubnetIds" | "publicSubnetIds">
 export function balancerSubnets(balancer: EcsNewLoadBalancer, network: Subnets): EcsNewLoadBalancer["subnetIds"] {
   return balancer.subnetIds ?? (balancer.public ? network.publicSubnetIds : network.privateSubnetIds);
 }
+
+/** Whether CloudWatch counts the requests that this load balancer sends. */
+export const countsRequests = ({ balancer }: Binding): boolean =>
+  balancer.type === "application" || balancer.type === "listener";

@@ -1,21 +1,24 @@
 // All that is decided and checked about a service before anything is made.
 
 import { type Problem, pathTo } from "../../base/problem";
-import { type Finding, run } from "../../base/rule";
+import { run } from "../../base/rule";
 import type { Scope } from "../../core/scope";
-import { SERVICE } from "../../rules/api/service";
-import { checkService, partOf } from "../../rules/check";
 import { checkTask, type Draft } from "../task/check";
 import { launchPath } from "../task/paths";
 import { type ClusterTaskPlan, planTask } from "../task/plan";
 import { volumesOfType } from "../task/volumes";
-import { ineffective } from "../values";
 import type { EcsServiceArgs } from "./args";
 import { type Binding, bindBalancers, needsRule } from "./bindings";
 import { type ConnectPlan, planConnect } from "./connect";
 import { serviceArgs } from "./render";
-import { BALANCER_RULES, balancerProblems, type PlannedBalancer } from "./rules";
-import { scalingProblems } from "./scaling";
+import {
+  BALANCER_RULES,
+  balancerProblems,
+  idleSettings,
+  type PlannedBalancer,
+  reservedTagFindings,
+  scalingProblems,
+} from "./rules";
 
 /** A service, decided but not made. */
 export interface ServicePlan {
@@ -24,24 +27,6 @@ export interface ServicePlan {
   bindings: Binding[];
   connect?: ConnectPlan;
   problems: Problem[];
-}
-
-function idleSettings({ runOn, onDemandBase, deployment = {} }: EcsServiceArgs): Problem[] {
-  const { circuitBreaker, alarmNames, rollback, wait, timeoutSeconds } = deployment;
-  return [
-    ...ineffective(
-      { onDemandBase: runOn !== "fargate-spot" && onDemandBase },
-      'unless runOn is "fargate-spot". Remove it.',
-    ),
-    ...ineffective(
-      { "deployment.rollback": circuitBreaker === false && !alarmNames && rollback },
-      "without the circuit breaker or alarms.",
-    ),
-    ...ineffective(
-      { "deployment.timeoutSeconds": wait === false && timeoutSeconds },
-      "with wait: false. Remove one of the two.",
-    ),
-  ];
 }
 
 /** Decides a service and its task. */
@@ -89,15 +74,6 @@ function servicePath({ args, bindings, connect }: ServicePlan, path: string, arg
     [/^deploymentConfiguration\.deploymentCircuitBreaker.*/s, "deployment.circuitBreaker"],
     [/^deploymentConfiguration/, "deployment"],
   ]);
-}
-
-/** The provider leaves a reserved tag out of the request, so it would silently have no effect. */
-function reservedTagFindings({ tags = {} }: EcsServiceArgs): Finding[] {
-  return Object.keys(tags)
-    .filter((key) => key.startsWith("aws:"))
-    .flatMap((key) =>
-      checkService(partOf(SERVICE, { tags: [{ key }] })).map((it) => ({ ...it, path: pathTo("tags", key) })),
-    );
 }
 
 /** The service as the rules are to see it. */

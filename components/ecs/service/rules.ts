@@ -1,9 +1,12 @@
-// What can be wrong with a service's load balancers: the rules of ELB, and arguments that contradict each other.
+// What can be wrong with a service besides its request: its load balancers, and arguments that contradict each other.
 
 import { type Problem, pathTo } from "../../base/problem";
-import { error, type Rule } from "../../base/rule";
+import { error, type Finding, type Rule } from "../../base/rule";
+import { SERVICE } from "../../rules/api/service";
+import { checkService, partOf } from "../../rules/check";
 import { ineffective } from "../values";
-import { type Binding, balancerSubnets, isNew, redirects, type Subnets, timingOf } from "./bindings";
+import type { EcsScaling, EcsServiceArgs } from "./args";
+import { type Binding, balancerSubnets, countsRequests, isNew, redirects, type Subnets, timingOf } from "./bindings";
 import type { EcsNewLoadBalancer } from "./load-balancer-args";
 
 /** One load balancer, with what its checks need to know of the service. */
@@ -140,4 +143,56 @@ export function balancerProblems(planned: PlannedBalancer): Problem[] {
     );
   }
   return problems;
+}
+
+/** The contradictions in `scaling`. */
+export function scalingProblems(
+  scaling: EcsScaling | undefined,
+  desiredCount: unknown,
+  bindings: readonly Binding[],
+): Problem[] {
+  if (scaling === undefined) return [];
+  const { min, max, requestsPerTask } = scaling;
+  const isAbove = (a: unknown, b: unknown): boolean => typeof a === "number" && typeof b === "number" && a > b;
+  const problems = ineffective(
+    { "scaling.requestsPerTask": !bindings.some(countsRequests) && requestsPerTask },
+    'without a load balancer of type "application" or "listener". Add one, or scale on CPU.',
+  );
+  if (isAbove(min, max)) {
+    problems.push({ path: "scaling.min", message: `${min} is above max, which is ${max}. Change one.` });
+  } else if (isAbove(min, desiredCount) || isAbove(desiredCount, max)) {
+    problems.push({
+      path: "desiredCount",
+      message: `${desiredCount} is outside scaling.min to scaling.max. Change or remove it.`,
+    });
+  }
+  return problems;
+}
+
+/** The settings that cannot take effect. */
+export function idleSettings({ runOn, onDemandBase, deployment = {} }: EcsServiceArgs): Problem[] {
+  const { circuitBreaker, alarmNames, rollback, wait, timeoutSeconds } = deployment;
+  return [
+    ...ineffective(
+      { onDemandBase: runOn !== "fargate-spot" && onDemandBase },
+      'unless runOn is "fargate-spot". Remove it.',
+    ),
+    ...ineffective(
+      { "deployment.rollback": circuitBreaker === false && !alarmNames && rollback },
+      "without the circuit breaker or alarms.",
+    ),
+    ...ineffective(
+      { "deployment.timeoutSeconds": wait === false && timeoutSeconds },
+      "with wait: false. Remove one of the two.",
+    ),
+  ];
+}
+
+/** The provider leaves a reserved tag out of the request, so it would silently have no effect. */
+export function reservedTagFindings({ tags = {} }: EcsServiceArgs): Finding[] {
+  return Object.keys(tags)
+    .filter((key) => key.startsWith("aws:"))
+    .flatMap((key) =>
+      checkService(partOf(SERVICE, { tags: [{ key }] })).map((it) => ({ ...it, path: pathTo("tags", key) })),
+    );
 }

@@ -1,13 +1,11 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { Problem } from "../../base/problem";
 import { derive } from "../../core/derive";
 import type { Scope } from "../../core/scope";
 import { fallbackName } from "../names";
-import { ineffective } from "../values";
-import type { EcsScaling, EcsServiceArgs } from "./args";
+import type { EcsServiceArgs } from "./args";
 import type { EcsLoadBalancerResources } from "./balancers";
-import type { Binding } from "./bindings";
+import { type Binding, countsRequests } from "./bindings";
 
 const DEFAULT_CPU_PERCENT = 70;
 
@@ -17,33 +15,6 @@ export interface EcsScalingResources {
   target: aws.appautoscaling.Target;
   /** The policies: `cpu`, `memory` and `requests-<load balancer>`. */
   policies: Record<string, aws.appautoscaling.Policy>;
-}
-
-const countsRequests = ({ balancer }: Binding): boolean =>
-  balancer.type === "application" || balancer.type === "listener";
-
-/** The contradictions in `scaling`. */
-export function scalingProblems(
-  scaling: EcsScaling | undefined,
-  desiredCount: unknown,
-  bindings: readonly Binding[],
-): Problem[] {
-  if (scaling === undefined) return [];
-  const { min, max, requestsPerTask } = scaling;
-  const isAbove = (a: unknown, b: unknown): boolean => typeof a === "number" && typeof b === "number" && a > b;
-  const problems = ineffective(
-    { "scaling.requestsPerTask": !bindings.some(countsRequests) && requestsPerTask },
-    'without a load balancer of type "application" or "listener". Add one, or scale on CPU.',
-  );
-  if (isAbove(min, max)) {
-    problems.push({ path: "scaling.min", message: `${min} is above max, which is ${max}. Change one.` });
-  } else if (isAbove(min, desiredCount) || isAbove(desiredCount, max)) {
-    problems.push({
-      path: "desiredCount",
-      message: `${desiredCount} is outside scaling.min to scaling.max. Change or remove it.`,
-    });
-  }
-  return problems;
 }
 
 /** `app/<name>/<id>/targetgroup/<name>/<id>`, by which CloudWatch knows a target group's requests. */

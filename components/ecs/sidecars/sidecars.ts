@@ -1,26 +1,27 @@
-// Chooses the daemons that run in one Fargate task, and adds them to it.
+// Chooses the daemons that run in one Fargate task, and adds them to it and to its application's containers.
 import type * as ecs from "@aws-sdk/client-ecs";
-import type { Problem } from "../../base/problem";
+import * as pulumi from "@pulumi/pulumi";
 import { run } from "../../base/rule";
+import { isDeferred } from "../../base/unknown";
 import { regionOf } from "../../core/lookups";
 import { withReferences } from "../../core/references";
 import type { Scope } from "../../core/scope";
+import { deferredIn } from "../../core/settle";
 import { type CoverageRow, type Covered, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
 import { type Daemon, defineDaemons } from "../../daemon/define";
-import { daemonPath, gapProblem, placeDaemon } from "../../daemon/placement";
+import { daemonPath, placeDaemon } from "../../daemon/placement";
+import { RETRY_LIMIT } from "../../daemon/presets/aws";
 import { sharedPrefix, withServiceGroup } from "../../daemon/presets/service-scope";
 import { publishDaemon } from "../../registry/daemon-images";
 import type { ImageTransform } from "../../registry/image";
 import type { EcsContainerDefinition } from "../container/container";
-import { agentOwnedProblems, containerNameOf } from "../container/daemon";
-import { fileMounts } from "../container/files";
+import { agentOwnedProblems, containerNameOf, fileMounts } from "../container/daemon";
 import type { ClusterDescription } from "../placement/description";
 import type { EcsInputs } from "../shapes";
-import { strayKeys } from "../values";
-import { besideSidecar, isRouter, mountPointsOf, type Sidecar, sidecarContainers } from "./containers";
+import { compact, strayKeys, unlessEmpty } from "../values";
+import { entriesOf, isAt, isRouter, mountPointsOf, type Sidecar, sidecarContainers } from "./containers";
 import { type ScopedSidecar, type SidecarNeeds, sidecarNeeds } from "./log-groups";
-import { clashProblems, sidecarProblems } from "./problems";
-import { sidecarSharesRole } from "./rules";
+import { clashProblems, sidecarProblems, sidecarSharesRole, windowsProblems } from "./rules";
 
 /** What sidecars need to know of the task that they join. */
 interface JoinedTask {
@@ -81,10 +82,72 @@ function choose(
   return { chosen: chosen.sort((a, b) => (a.daemon.name < b.daemon.name ? -1 : 1)), coverage };
 }
 
-function windowsProblems(os: unknown, target: Target, sidecars: readonly Sidecar[]): Problem[] {
-  if (typeof os !== "string" || !os.startsWith("WINDOWS")) return [];
-  const why = "the task runs Windows, and sidecars are for Linux. Name the daemon in the task's skipDaemons.";
-  return sidecars.map(({ daemon }) => gapProblem(daemon, target, "", why));
+type Container = EcsContainerDefinition;
+
+type Named = { name?: unknown };
+
+/** `own`, then those of `more` whose names neither it nor `shadowing` has. */
+function extended<T extends Named>(own: readonly T[] = [], more: readonly T[], shadowing: readonly Named[] = []): T[] {
+  const join = (list: readonly T[], others: readonly Named[]): T[] => [
+    ...list,
+    ...more.filter(({ name }) => ![...list, ...others].some((entry) => entry.name === name)),
+  ];
+  const names = [own, shadowing].map((list) => (isDeferred(list) ? list : list.map((entry) => entry.name)));
+  if (deferredIn(names).length === 0) return join(own, shadowing);
+  return pulumi.output<object>([own, shadowing]).apply((lists) => join(...(lists as [T[], Named[]]))) as unknown as T[];
+}
+
+/** The option that names a FireLens output's plugin, as Fluent Bit or Fluentd spells it. */
+function pluginOf(options: object): unknown {
+  return Object.entries(options).find(([key]) => /^(name|@type)$/i.test(key))?.[1];
+}
+
+/** A daemon that extends the preset may have set this under another spelling, which Fluent Bit reads as the same. */
+function withOneRetryLimit(options: [string, pulumi.Input<string>][]): [string, pulumi.Input<string>][] {
+  const isRespelt = options.some(([key]) => /^retry_limit$/i.test(key) && !Object.hasOwn(RETRY_LIMIT, key));
+  return isRespelt ? options.filter(([key]) => !Object.hasOwn(RETRY_LIMIT, key)) : options;
+}
+
+function routedLogs({ logConfiguration: own }: Container, { settings }: Sidecar): Container["logConfiguration"] {
+  const ownOptions = own?.options ?? {};
+  const options = Object.fromEntries(withOneRetryLimit(entriesOf(settings.firelens?.options)));
+  const namesAnother = pluginOf(ownOptions) !== undefined && pluginOf(ownOptions) !== pluginOf(options);
+  // Options of one output, its API key above all, must not reach another.
+  if (own && (namesAnother || isDeferred(ownOptions) || isDeferred(own.secretOptions))) return own;
+  const ownNames = [...Object.keys(ownOptions), ...(own?.secretOptions ?? []).map(({ name }) => name)];
+  const isFree = ([key]: [string, unknown]): boolean =>
+    !ownNames.some((name) => typeof name === "string" && name.toLowerCase() === key.toLowerCase());
+  const merged = { ...Object.fromEntries(Object.entries(options).filter(isFree)), ...ownOptions };
+  const secretOptions = [
+    ...(own?.secretOptions ?? []),
+    ...entriesOf(settings.firelens?.secretOptions)
+      .filter(isFree)
+      .map(([name, valueFrom]) => ({ name, valueFrom })),
+  ];
+  return compact({
+    logDriver: own?.logDriver ?? "awsfirelens",
+    options: unlessEmpty(merged),
+    secretOptions: unlessEmpty(secretOptions),
+  });
+}
+
+/** An application's container that starts after `sidecar`, with its variables and mounts, logging to it if it routes. */
+function besideSidecar(container: Container, sidecar: Sidecar): Container {
+  const { daemon, settings } = sidecar;
+  const containerName = containerNameOf(daemon);
+  const variables = entriesOf(settings.application?.environment).map(([name, value]) => ({ name, value }));
+  const mounts = mountPointsOf(settings.application?.mounts).filter(
+    (mount) => !container.mountPoints?.some((own) => isAt(own.containerPath, mount.containerPath)),
+  );
+  const waitsAlready = container.dependsOn?.some((dependency) => dependency.containerName === containerName);
+  const condition = settings.waitUntil === "healthy" ? "HEALTHY" : "START";
+  return {
+    ...container,
+    ...(!waitsAlready && { dependsOn: [...(container.dependsOn ?? []), { containerName, condition }] }),
+    ...(variables.length > 0 && { environment: extended(container.environment, variables, container.secrets) }),
+    ...(mounts.length > 0 && { mountPoints: [...(container.mountPoints ?? []), ...mounts] }),
+    ...(isRouter(sidecar) && { logConfiguration: routedLogs(container, sidecar) }),
+  };
 }
 
 /** Checks that the daemons can do their job in the task, and adds them to it. */

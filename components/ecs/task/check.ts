@@ -11,7 +11,7 @@ import { TASK_DEFINITION } from "../../rules/api/task-definition";
 import { checkService, checkTaskDefinition, partOf } from "../../rules/check";
 import { SHAPE_RULES } from "../../rules/parse";
 import { type Mapping, SERVICE_ARGS, SentRequest, TASK_DEFINITION_ARGS } from "../../rules/provider-args";
-import { checkFit } from "../placement/fit-rules";
+import { checkFit } from "../placement/rules";
 import { unlessEmpty } from "../values";
 import type { EcsTaskArgs, EcsTaskTransform } from "./args";
 import { regionProblems, statedRegions } from "./logs";

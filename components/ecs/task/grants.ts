@@ -1,6 +1,8 @@
 // What an execution role needs, read from a task definition. Pure: a value that is not known yet grants nothing.
-import type * as ecs from "@aws-sdk/client-ecs";
+
 import type { PolicyStatement } from "../../daemon/statements";
+import type { EcsContainerDefinition } from "../container/container";
+import type { EcsTaskRequest } from "./request";
 
 /** Where a name that is not an ARN points. */
 export interface Home {
@@ -22,13 +24,14 @@ export interface Named {
   logGroups: { name: unknown; region: unknown; create: unknown }[];
 }
 
-type Containers = readonly ecs.ContainerDefinition[];
-
-/** What `containers` and `volumes` name. Values pass through unread, so they may be `Output`s. */
-export function namedBy(containers: Containers, volumes: readonly ecs.Volume[] = []): Named {
-  const each = (pick: (container: ecs.ContainerDefinition) => unknown): unknown[] =>
+/** What a task's containers and volumes name. Values pass through unread, so they may be `Output`s. */
+export function namedBy({
+  containerDefinitions: containers,
+  volumes,
+}: Pick<EcsTaskRequest, "containerDefinitions" | "volumes">): Named {
+  const each = (pick: (container: EcsContainerDefinition) => unknown): unknown[] =>
     containers.flatMap((container) => pick(container) ?? []);
-  const configFile = ({ firelensConfiguration }: ecs.ContainerDefinition): unknown =>
+  const configFile = ({ firelensConfiguration }: EcsContainerDefinition): unknown =>
     firelensConfiguration?.options?.["config-file-value"];
   return {
     images: each(({ image }) => image),

@@ -1,27 +1,25 @@
 // All that is decided about a task before anything is made, so that a service can be checked whole.
-import * as pulumi from "@pulumi/pulumi";
+
 import { InputError, type Problem, pathTo } from "../../base/problem";
 import { run } from "../../base/rule";
 import { shapeProblems } from "../../base/shape";
-import { isDeferred } from "../../base/unknown";
-import { derive } from "../../core/derive";
 import { applyOverride } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
+import { type Covered, coveredRow, skippedRow } from "../../daemon/coverage";
+import { settingsOn } from "../../daemon/placement";
 import { containerShape, definitionOf, type EcsContainer, type EcsContainerDefinition } from "../container/container";
-import { type Capacity, capacityOf, poolsFor } from "../placement/compute";
+import { type Capacity, type Compute, capacityOf, poolsFor, poolTarget } from "../placement/compute";
 import { type ClusterDescription, describeCluster, type EcsClusterTarget } from "../placement/description";
-import { bottlerocketFeature } from "../placement/host-rules";
+import { bottlerocketFeature, collectsEverywhere, HOST_LOG_FILES } from "../placement/rules";
 import type { SidecarNeeds } from "../sidecars/log-groups";
-import type { TaskWithDaemons } from "../sidecars/sidecars";
+import { addSidecars, type TaskWithDaemons } from "../sidecars/sidecars";
 import { ineffective, strayKeys } from "../values";
-import type { EcsTaskArgs } from "./args";
-import { addDaemons, daemonProblems } from "./daemons";
+import type { EcsTaskArgs, EcsTaskSettings } from "./args";
 import { namedGroups, usesOwnGroup, withLogs } from "./logs";
 import { needsOwnGroup, networkProblems } from "./network";
 import { containersPath, type EcsTaskRequest, givenContainers, sourceProblems, statedRequest } from "./request";
-import { roleProblems } from "./roles";
-import { NAMED_GROUP_RULES, providerLacksField, taskSizeRaised } from "./rules";
-import { fargateSizeOf, type Sizing } from "./size";
+import { NAMED_GROUP_RULES, providerLacksField, roleProblems } from "./rules";
+import { withFargateSize } from "./size";
 import { volumeDefinitions, volumeProblems } from "./volumes";
 
 /** A task, decided but not made. */
@@ -45,6 +43,63 @@ type ClusterTaskArgs = EcsTaskArgs & { cluster: EcsClusterTarget };
 /** The kind of service that runs a task, if one does. A connected one uses Service Connect. */
 type ServiceKind = "plain" | "connected";
 
+/** A task before its daemons. */
+type BareTask = Pick<TaskPlan, "args" | "cluster" | "capacity" | "request">;
+
+/** One way in which daemons reach a task. */
+interface Delivery {
+  /** The arguments that cannot take effect this way. */
+  problems(args: EcsTaskSettings): Problem[];
+  add(scope: Scope, task: BareTask): TaskWithDaemons;
+}
+
+/** The daemons on the hosts that a task may land on. Nothing is known of an existing cluster's. */
+function hostCoverage({ capacity, cluster }: BareTask): Covered {
+  if (cluster === undefined || cluster.existing) return { daemons: [], targets: [], coverage: [] };
+  const targets = poolsFor(capacity, cluster).map((name) => poolTarget(cluster.label, name));
+  const coverage = targets.flatMap((target) =>
+    cluster.daemons.map((daemon) => {
+      const { skip } = settingsOn(daemon, target);
+      return skip ? skippedRow(daemon, target, skip) : coveredRow(daemon, target, "daemon-service");
+    }),
+  );
+  return { daemons: cluster.daemons, targets, coverage };
+}
+
+function fromHosts(_: Scope, task: BareTask): TaskWithDaemons {
+  const { args, cluster, capacity, request } = task;
+  // A user who gives `logs` wants the task's own log group, even where a daemon could collect the logs.
+  const isCollected =
+    args.logs === undefined && collectsEverywhere(cluster?.daemons ?? [], poolsFor(capacity, cluster));
+  const containers = request.containerDefinitions.map((container) => {
+    const hasDriver =
+      container.logConfiguration ?? args.transform?.containers?.[container.name]?.logConfiguration?.logDriver;
+    return isCollected && !hasDriver ? { ...container, logConfiguration: HOST_LOG_FILES } : container;
+  });
+  const needsOf = (): SidecarNeeds => ({ daemonStatements: [], retained: {} });
+  return { containers, volumes: [], sharesProcesses: false, covered: hostCoverage(task), sidecars: {}, needsOf };
+}
+
+const DELIVERIES: Record<Compute["daemons"], Delivery> = {
+  sidecars: { problems: () => [], add: (scope, task) => addSidecars(scope, task, containersPath(task.args)) },
+  hosts: {
+    problems: ({ daemons = [], skipDaemons = {} }) =>
+      ineffective(
+        { daemons: daemons.length > 0, skipDaemons: Object.keys(skipDaemons).length > 0 },
+        "on EC2, where daemons run on the hosts and not in each task. Use the cluster's daemons or a ManagedDaemon.",
+      ),
+    add: fromHosts,
+  },
+};
+
+/** Daemons that are left unsaid, or that could not run where the task does. */
+function daemonProblems(args: EcsTaskSettings, compute: Compute, cluster?: ClusterDescription): Problem[] {
+  if (args.daemons !== undefined || cluster?.existing === false) return DELIVERIES[compute.daemons].problems(args);
+  const message =
+    "is required without an EcsCluster, which would say what runs beside each task. List the daemons, or write [].";
+  return [{ path: "daemons", message }];
+}
+
 function withOverrides(
   scope: Scope,
   { transform }: EcsTaskArgs,
@@ -65,30 +120,6 @@ function withOverrides(
   });
 }
 
-function withFargateSize(scope: Scope, args: EcsTaskArgs, request: EcsTaskRequest): EcsTaskRequest {
-  const shares = request.containerDefinitions.map(({ cpu, memory, memoryReservation }) => ({
-    cpu,
-    memory: memory ?? memoryReservation,
-  }));
-  const own = givenContainers(args).length;
-  const sizing = {
-    cpu: request.cpu,
-    memory: request.memory,
-    os: request.runtimePlatform?.operatingSystemFamily,
-    application: shares.slice(0, own),
-    sidecars: shares.slice(own),
-    canGrow: args.cpu === undefined && args.memory === undefined,
-  };
-  const size = derive(sizing, (known) => {
-    const given = fargateSizeOf(known as Sizing);
-    scope.report(run([taskSizeRaised], { stated: known, given }));
-    return given;
-  });
-  // An Output gives each of its fields as an Output, so this reads a plain size and a deferred one alike.
-  const { cpu, memory } = (isDeferred(size) ? pulumi.output(size) : size) as Pick<EcsTaskRequest, "cpu" | "memory">;
-  return { ...request, cpu, memory };
-}
-
 function planProblems(plan: Omit<TaskPlan, "problems">, service: ServiceKind | undefined): Problem[] {
   const { args, cluster, capacity, request } = plan;
   const containers = request.containerDefinitions;
@@ -99,7 +130,7 @@ function planProblems(plan: Omit<TaskPlan, "problems">, service: ServiceKind | u
     ...networkProblems(args, request.networkMode, capacity.compute, cluster),
     ...run([bottlerocketFeature], { systems, task: request, usesServiceConnect: service === "connected" }),
     ...groups.flatMap((group) => run(NAMED_GROUP_RULES, { ...group, executionRole: args.executionRole })),
-    ...roleProblems(plan),
+    ...roleProblems(plan, givenContainers(args)),
     ...ineffective(
       { logs: !containers.some(usesOwnGroup) && args.logs },
       "because no container writes to the task's log group. Remove it, or give it the name that a container uses.",
@@ -122,7 +153,8 @@ export function planTask(scope: Scope, args: EcsTaskArgs, service?: ServiceKind)
   ]);
 
   const stated = statedRequest(scope.name, args, compute, service === "connected");
-  const { covered, sidecars, needsOf, ...added } = addDaemons(scope, { args, cluster, capacity, request: stated });
+  const bare = { args, cluster, capacity, request: stated };
+  const { covered, sidecars, needsOf, ...added } = DELIVERIES[compute.daemons].add(scope, bare);
   const containers = withOverrides(scope, args, added.containers).map((it) => withLogs(it, args, compute));
   const unsized = {
     ...stated,

@@ -1,7 +1,5 @@
-import type * as ecs from "@aws-sdk/client-ecs";
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import type { Problem } from "../../base/problem";
 import { run } from "../../base/rule";
 import { isUnknown, UNKNOWN } from "../../base/unknown";
 import { derive } from "../../core/derive";
@@ -14,15 +12,11 @@ import type { Scope } from "../../core/scope";
 import type { PolicyStatement } from "../../daemon/statements";
 import { secretKeysOf } from "../container/container";
 import type { ExecDescription } from "../placement/description";
-import { ineffective } from "../values";
 import type { EcsRoleArgs } from "./args";
 import { ECR_SIGN_IN, executionStatements, type Home, isEcrImage, type Named, namedBy } from "./grants";
 import type { TaskPlan } from "./plan";
 import { type EcsTaskRequest, givenContainers, isGranted } from "./request";
 import { executionPolicySize } from "./rules";
-
-/** What the roles are made from. */
-type RoleNeeds = Pick<TaskPlan, "args" | "request" | "sidecars" | "daemonStatements">;
 
 /** One of a task's two roles. */
 export interface TaskRole {
@@ -36,37 +30,6 @@ type RoleKind = "task" | "execution";
 
 /** This many secrets fit a policy whatever their names, so their task need not wait for the check of its size. */
 const FEW_SECRETS = 8;
-
-function named({ containerDefinitions, volumes }: Pick<EcsTaskRequest, "containerDefinitions" | "volumes">): Named {
-  return namedBy(containerDefinitions as ecs.ContainerDefinition[], volumes as ecs.Volume[]);
-}
-
-/** A user's own role gets no grants by default, and a daemon that needs some would fail silently. So `grant` must be stated. */
-export function roleProblems({ args, request, sidecars, daemonStatements }: RoleNeeds): Problem[] {
-  const containerDefinitions = request.containerDefinitions.filter(({ name }) => Object.hasOwn(sidecars, name));
-  const { valueFroms, logins } = named({ containerDefinitions, volumes: [] });
-  const hasRoutedSecrets = request.containerDefinitions.some(
-    (container, index) =>
-      container.logConfiguration?.secretOptions?.length &&
-      !givenContainers(args)[index]?.logConfiguration?.secretOptions,
-  );
-  const needs = {
-    taskRole: daemonStatements.length > 0 && "IAM statements",
-    executionRole: (valueFroms.length + logins.length > 0 || hasRoutedSecrets) && "secrets",
-  };
-  return (["taskRole", "executionRole"] as const).flatMap((field) => {
-    const grant = args[field]?.grant;
-    const path = `${field}.grant`;
-    if (request[`${field}Arn`] === UNKNOWN) {
-      return ineffective(
-        { [path]: grant !== undefined },
-        "on a new role, which gets what the task needs. Give arn, or remove it.",
-      );
-    }
-    const message = `is required, because the role is your own and a daemon has ${needs[field]}. Write true to add what they need to the role, or false if it has that.`;
-    return needs[field] && grant === undefined ? [{ path, message }] : [];
-  });
-}
 
 function decryptStatements(keys: readonly pulumi.Input<string>[] = []): PolicyStatement[] {
   return keys.length > 0 ? [{ actions: ["kms:Decrypt"], resources: [...new Set(keys)] }] : [];
@@ -120,7 +83,7 @@ function roleArn(scope: Scope, role: pulumi.Input<string>): pulumi.Input<string>
 function roleWithPolicy(
   scope: Scope,
   kind: RoleKind,
-  { args, request }: RoleNeeds,
+  { args, request }: TaskPlan,
   policy: pulumi.Input<string> | undefined,
 ): TaskRole {
   const brought = request[`${kind}RoleArn`] as pulumi.Input<string>;
@@ -171,18 +134,18 @@ function executionPolicy(scope: Scope, names: Named, stated: readonly PolicyStat
 }
 
 /** The role with which ECS starts the task. `request` has its images and log group by now. */
-export function createExecutionRole(scope: Scope, needs: RoleNeeds): TaskRole {
-  const { args, request } = needs;
+export function createExecutionRole(scope: Scope, plan: TaskPlan): TaskRole {
+  const { args, request } = plan;
   const granted = isGranted(args, "executionRole");
   const keys = [...decryptStatements(secretKeysOf(givenContainers(args))), ...logKeyStatements(args.logs?.kmsKeyId)];
   const stated = [...(granted ? keys : []), ...statedStatements(args.executionRole)];
-  const names = named(request);
+  const names = namedBy(request);
   if (granted && names.valueFroms.length > FEW_SECRETS) {
     scope.check<{ names: Named; home: pulumi.Input<Home> }>({ names, home: homeOf(scope) }, ({ names, home }) =>
       isUnknown(home) ? [] : run([executionPolicySize], { names, home: home as Home }),
     );
   }
   if (granted && mayNeedAccess(names))
-    return roleWithPolicy(scope, "execution", needs, executionPolicy(scope, names, stated));
-  return roleWithPolicy(scope, "execution", needs, stated.length > 0 ? policyDocument(stated) : undefined);
+    return roleWithPolicy(scope, "execution", plan, executionPolicy(scope, names, stated));
+  return roleWithPolicy(scope, "execution", plan, stated.length > 0 ? policyDocument(stated) : undefined);
 }

@@ -1,9 +1,14 @@
+import type { Problem } from "../../base/problem";
 import { error, type Rule, warning } from "../../base/rule";
+import { UNKNOWN } from "../../base/unknown";
 import type { NetworkLayout } from "../../network/placement";
 import { parseCpu, parseMemory } from "../../rules/fargate-sizes";
+import type { EcsContainer } from "../container/container";
+import { ineffective } from "../values";
 import type { EcsTaskSettings } from "./args";
-import { executionStatements, type Home, type Named } from "./grants";
+import { executionStatements, type Home, type Named, namedBy } from "./grants";
 import type { NamedGroup } from "./logs";
+import type { TaskPlan } from "./plan";
 
 export const providerLacksField = error<EcsTaskSettings>(
   "provider-lacks-field",
@@ -109,3 +114,30 @@ export const NAMED_GROUP_RULES: readonly Rule<NamedGroup & Pick<EcsTaskSettings,
     },
   ),
 ];
+
+/** A user's own role gets no grants by default, and a daemon that needs some would fail silently. So `grant` must be stated. */
+export function roleProblems(plan: Omit<TaskPlan, "problems">, given: readonly EcsContainer[]): Problem[] {
+  const { args, request, sidecars, daemonStatements } = plan;
+  const containerDefinitions = request.containerDefinitions.filter(({ name }) => Object.hasOwn(sidecars, name));
+  const { valueFroms, logins } = namedBy({ containerDefinitions, volumes: [] });
+  const hasRoutedSecrets = request.containerDefinitions.some(
+    (container, index) =>
+      container.logConfiguration?.secretOptions?.length && !given[index]?.logConfiguration?.secretOptions,
+  );
+  const needs = {
+    taskRole: daemonStatements.length > 0 && "IAM statements",
+    executionRole: (valueFroms.length + logins.length > 0 || hasRoutedSecrets) && "secrets",
+  };
+  return (["taskRole", "executionRole"] as const).flatMap((field) => {
+    const grant = args[field]?.grant;
+    const path = `${field}.grant`;
+    if (request[`${field}Arn`] === UNKNOWN) {
+      return ineffective(
+        { [path]: grant !== undefined },
+        "on a new role, which gets what the task needs. Give arn, or remove it.",
+      );
+    }
+    const message = `is required, because the role is your own and a daemon has ${needs[field]}. Write true to add what they need to the role, or false if it has that.`;
+    return needs[field] && grant === undefined ? [{ path, message }] : [];
+  });
+}

@@ -1,4 +1,12 @@
+import * as pulumi from "@pulumi/pulumi";
+import { run } from "../../base/rule";
+import { isDeferred } from "../../base/unknown";
+import { derive } from "../../core/derive";
+import type { Scope } from "../../core/scope";
 import { type FargateSize, fargateTiers, parseCpu, parseMemory, smallestFargateSize } from "../../rules/fargate-sizes";
+import type { EcsTaskArgs } from "./args";
+import { type EcsTaskRequest, givenContainers } from "./request";
+import { taskSizeRaised } from "./rules";
 
 /** What an application that states nothing has to itself, however many sidecars join it. */
 const UNSTATED: FargateSize = { cpu: 256, memory: 512 };
@@ -62,4 +70,29 @@ export function fargateSizeOf({ os, application, sidecars, ...stated }: Sizing):
     return filled({ cpu: exact?.cpu ?? roundUp({ cpu: needed.cpu, memory }, os).cpu, memory });
   }
   return filled(roundUp(roomy, os));
+}
+
+/** The request with its Fargate size. */
+export function withFargateSize(scope: Scope, args: EcsTaskArgs, request: EcsTaskRequest): EcsTaskRequest {
+  const shares = request.containerDefinitions.map(({ cpu, memory, memoryReservation }) => ({
+    cpu,
+    memory: memory ?? memoryReservation,
+  }));
+  const own = givenContainers(args).length;
+  const sizing = {
+    cpu: request.cpu,
+    memory: request.memory,
+    os: request.runtimePlatform?.operatingSystemFamily,
+    application: shares.slice(0, own),
+    sidecars: shares.slice(own),
+    canGrow: args.cpu === undefined && args.memory === undefined,
+  };
+  const size = derive(sizing, (known) => {
+    const given = fargateSizeOf(known as Sizing);
+    scope.report(run([taskSizeRaised], { stated: known, given }));
+    return given;
+  });
+  // An Output gives each of its fields as an Output, so this reads a plain size and a deferred one alike.
+  const { cpu, memory } = (isDeferred(size) ? pulumi.output(size) : size) as Pick<EcsTaskRequest, "cpu" | "memory">;
+  return { ...request, cpu, memory };
 }

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileWriter } from "../../../components/ecs/container/files";
+import { fileWriter } from "../../../components/ecs/container/daemon";
 import { cluster, containersOf, task } from "../ecs-cluster/support";
 import { deploy, refusal } from "../support/deploy";
 
