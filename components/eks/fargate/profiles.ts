@@ -1,13 +1,18 @@
 import { createHash } from "node:crypto";
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
+import { merge } from "../../base/merge";
 import { pathTo } from "../../base/problem";
+import { UNKNOWN } from "../../base/unknown";
 import { createRole, type GrantedRole } from "../../core/iam";
 import { json } from "../../core/json";
 import { arnOf } from "../../core/lookups";
 import { autoName } from "../../core/names";
 import { applyOverride } from "../../core/overrides";
+import type { Scope } from "../../core/scope";
 import type { PolicyStatement } from "../../daemon/statements";
+import { checkFargateProfile } from "../../rules/check";
+import { FARGATE_PROFILE_ARGS, SentRequest } from "../../rules/provider-args";
 import type { CheckedCompute, ClusterContext, ComponentContext } from "../context";
 import { checkKeptByCompute, checkPrivateSubnets, sortedIds } from "../subnets/subnets";
 import { checkRouterDaemon, createFargateLogging, type FargateLogging, type RouterDaemon } from "./log-router";
@@ -54,6 +59,17 @@ function nameByContent(profile: ProfilePlan, args: aws.eks.FargateProfileArgs): 
   );
 }
 
+/** Checks what an override sends. The profile's own arguments have been checked under their own paths. */
+function checkOverride(scope: Scope, path: string, args: object | undefined): void {
+  if (args === undefined) return;
+  scope.check(args, (patch) => {
+    const own = { clusterName: UNKNOWN, podExecutionRoleArn: UNKNOWN, subnetIds: UNKNOWN, selectors: UNKNOWN };
+    const sent = new SentRequest(FARGATE_PROFILE_ARGS, merge(own, patch));
+    const at = (field: string): string => `${path}.transform.profile.args.${sent.argumentPath(field)}`;
+    return checkFargateProfile(sent.request).map((finding) => ({ ...finding, path: at(finding.path) }));
+  });
+}
+
 /** Makes the profiles, which Pulumi then creates, replaces and deletes one at a time, as EKS demands. */
 function createProfiles(
   { scope, args: { network }, cluster }: ClusterContext,
@@ -95,6 +111,7 @@ export function lookUpProfiles(
   if (tags) scope.check(tags, (known) => checkProfiles(plans, known));
   for (const { path, subnetIds, transform } of plans) {
     scope.track(pathTo(path, "transform"), transform);
+    checkOverride(scope, path, transform?.profile?.args);
     const at = subnetIds ? pathTo(path, "subnetIds") : "network.privateSubnetIds";
     checkPrivateSubnets(scope, network, at, subnetIds ?? network.privateSubnetIds);
   }

@@ -23,6 +23,14 @@ describe("EksCluster's Fargate profiles", () => {
     assert.deepEqual(managedPoliciesOf(run, "platform-fargate-pods"), ["AmazonEKSFargatePodExecutionRolePolicy"]);
   });
 
+  it("checks what an override sends", async () => {
+    const overridden = (args: object) => ({ fargateProfiles: { jobs: { transform: { profile: { args } } } } });
+    const message = await refused(overridden(inNamespaces("a", "b", "c", "d", "e", "f")));
+    assert.match(message, /fargateProfiles\.jobs\.transform\.profile\.args\.selectors: /);
+    const run = await deployed(overridden({ ...inNamespaces("a"), tags: { team: "a" }, region: "us-east-1" }));
+    assert.deepEqual(run.one("FargateProfile").inputs.selectors, [{ namespace: "a" }]);
+  });
+
   it("orders every pair of profiles directly, and never deletes before replacing", async () => {
     const run = await deployed({ fargateProfiles: { c: JOBS, a: JOBS, b: JOBS } });
     const [a, b, c] = ["a", "b", "c"].map((name) => run.one("FargateProfile", `platform-fargate-${name}`));
