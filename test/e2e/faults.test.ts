@@ -61,7 +61,7 @@ describe("Faults on a real host", () => {
   async function timed(command: Command, stack: FaultStack, plan: Plan) {
     const startedAt = Date.now();
     await stack.run(command, plan);
-    if (stack instanceof DirectStack) durations[command] = Date.now() - startedAt;
+    if (stack instanceof DirectStack && !stack.env) durations[command] = Date.now() - startedAt;
   }
 
   async function round(seed: number, fault: Fault, phase: (typeof PHASES)[number], stack: FaultStack) {

@@ -180,7 +180,9 @@ describe("the local stack", () => {
     assert.deepEqual([...changed].sort(), [
       "Container",
       "DaemonSet",
+      "Fallback",
       "MutatingAdmissionPolicy",
+      "Rollout",
       "Service",
       "TaskDefinition",
     ]);

@@ -100,8 +100,8 @@ export class DirectStack implements FaultStack {
     (kind) => new Managed(kind, {}),
   );
 
-  /** With `env`, the command that `start` runs has a process of its own. */
-  constructor(private readonly env?: NodeJS.ProcessEnv) {}
+  /** With `env`, each command has a process of its own, and so forgets what the last one did, as under Pulumi. */
+  constructor(readonly env?: NodeJS.ProcessEnv) {}
 
   private argsOf({ host, shared, directory, archive, release }: Plan): object[] {
     return [
@@ -112,9 +112,21 @@ export class DirectStack implements FaultStack {
     ];
   }
 
-  run(command: Command, plan: Plan) {
+  private async execute(command: Command, plan: Plan, worker?: Worker) {
     const args = this.argsOf(plan);
-    return allDone<unknown>(this.resources.map((one, at) => (command === "up" ? one.up(args[at]) : one.destroy())));
+    for (const one of this.resources) one.provider = worker?.providerFor(one.kind) ?? one.provider;
+    try {
+      // The provider loads its code and logs in on its first call. A kill during that would test nothing.
+      if (worker) await this.resources[3]!.check(args[3], {});
+      await allDone<unknown>(this.resources.map((one, at) => (command === "up" ? one.up(args[at]) : one.destroy())));
+    } finally {
+      worker?.kill();
+      for (const one of this.resources) one.provider = providerFor(one.kind);
+    }
+  }
+
+  run(command: Command, plan: Plan) {
+    return this.execute(command, plan, this.env && new Worker(this.env, () => {}));
   }
 
   start(command: Command, plan: Plan): Running {
@@ -122,18 +134,10 @@ export class DirectStack implements FaultStack {
     const started = this.env ? new Promise<void>((resolve) => (begin = resolve)) : Promise.resolve();
     const worker = this.env && new Worker(this.env, () => begin());
     const kill = () => worker?.kill();
-    for (const one of this.resources) one.provider = worker?.providerFor(one.kind) ?? one.provider;
-    const ended = (async () => {
-      // The provider loads its code and logs in on its first call. A kill during that would test nothing.
-      if (worker) await this.resources[3]!.check(this.argsOf(plan)[3], {});
-      await this.run(command, plan);
-      return true;
-    })()
-      .catch(() => false)
-      .finally(() => {
-        kill();
-        for (const one of this.resources) one.provider = providerFor(one.kind);
-      });
+    const ended = this.execute(command, plan, worker).then(
+      () => true,
+      () => false,
+    );
     return { started: Promise.race([started, ended]), ended, killProvider: kill, killPulumi: kill };
   }
 
