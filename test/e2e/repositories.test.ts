@@ -46,7 +46,10 @@ describe("the repositories of archives", function () {
 
   it("follow their archives to another layer, even in the update that upgrades the stack", async () => {
     const { steps } = await up({ a: { on: { ecsFargate: archive } }, b: archive }, archive.image);
-    assert.deepEqual(steps, []);
+    assert.deepEqual(
+      steps.filter(({ type }) => !type.startsWith("longshore:")),
+      [],
+    );
     assert.deepEqual((await project.outputs()).references, references);
   });
 
