@@ -57,7 +57,9 @@ function declarationOf({ name, node }: Exported, names: ReadonlySet<string>): st
     return node.type ? code(oneLine(node.type)) : "";
   if (ts.isClassDeclaration(node)) {
     const made = node.members.find(ts.isConstructorDeclaration);
-    return made ? code(`new ${name}${signature(made)}`) : "";
+    const isCovered = /extends CoveredComponent/.test(oneLine(node.heritageClauses?.[0]));
+    const inherited = isCovered ? "\n\nAlso has the fields of [Covered](#covered)." : "";
+    return made ? code(`new ${name}${signature(made)}`) + inherited : "";
   }
   const bases = ts.isInterfaceDeclaration(node) ? (node.heritageClauses?.[0]?.types.map(oneLine) ?? []) : [];
   const links = bases.map((base) => (names.has(base) ? `[${base}](#${base.toLowerCase()})` : code(base)));

@@ -1,10 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { InputError } from "../base/problem";
-import { Component } from "../core/component";
+import { CoveredComponent } from "../core/covered-component";
 import { type InstanceHardware, lookUpHardware } from "../core/pools/hardware";
 import type { Scope } from "../core/scope";
-import type { CoverageRow, Covered, Target } from "../daemon/coverage";
-import type { Daemon } from "../daemon/define";
 import { EcsCluster, EcsService } from "../ecs";
 import { EksCluster } from "../eks";
 import type { Network } from "../network/network";
@@ -104,7 +102,7 @@ function createService(scope: Scope, args: ContainerClusterArgs, cluster: EcsClu
 }
 
 /** ECS or EKS, on workers or on Fargate, from one flat description. It only composes the other components. */
-export class ContainerCluster extends Component implements Covered {
+export class ContainerCluster extends CoveredComponent {
   /** The cluster's name in AWS. */
   readonly name: pulumi.Output<string>;
   /** The cluster's ARN. */
@@ -115,12 +113,6 @@ export class ContainerCluster extends Component implements Covered {
   readonly eksCluster?: EksCluster;
   /** The services, by their names: `<name>-<SERVICE>`, and `<name>` for the containers with no `service`. */
   readonly services: Readonly<Record<string, EcsService>>;
-  /** How each daemon reaches the workers, tasks and profiles. */
-  readonly coverage: readonly CoverageRow[];
-  /** The daemons that it was given. */
-  readonly daemons: readonly Daemon[];
-  /** Its workers, Fargate tasks or Fargate profiles. */
-  readonly targets: readonly Target[];
 
   constructor(name: string, args: ContainerClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:index:ContainerCluster", name, args, containerClusterShape, opts);
@@ -145,9 +137,8 @@ export class ContainerCluster extends Component implements Covered {
     // A service on the workers repeats their rows.
     const parts = [cluster, ...(hasWorkers(shape) ? [] : Object.values(services))];
     this.services = services;
-    this.coverage = parts.flatMap((part) => part.coverage);
-    this.targets = parts.flatMap((part) => part.targets);
-    ({ name: this.name, arn: this.arn, daemons: this.daemons } = cluster);
+    this.coverThrough(parts, cluster.daemons);
+    ({ name: this.name, arn: this.arn } = cluster);
     this.finish({ name: this.name, arn: this.arn });
   }
 }

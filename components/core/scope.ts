@@ -2,7 +2,6 @@ import * as pulumi from "@pulumi/pulumi";
 import { typeTokenOf, withoutPromiseTraces } from "../base/pulumi-internals";
 import type { Diagnostics } from "../base/rule";
 import type { Waiver } from "../base/waivers";
-import { type Covered, targetLabel } from "../daemon/coverage";
 import { Checks } from "./checks";
 import { type ChildFacts, childFacts, FACTS_VERSION, type Facts, plainFacts, type StatedFacts } from "./facts";
 import { structureOf } from "./json";
@@ -107,11 +106,6 @@ export class Scope {
   /** Adds to what the policy pack is told. */
   state(facts: StatedFacts): void {
     Object.assign(this.stated, plainFacts(facts, structureOf));
-  }
-
-  /** Tells the policy pack which targets the component has, and which daemons reach them. */
-  stateCoverage({ targets, coverage }: Omit<Covered, "daemons">): void {
-    this.state({ targets: targets.map(targetLabel), coverage });
   }
 
   /** Refuses the overrides that changed nothing. */

@@ -31,11 +31,11 @@ export interface CoverageRow {
 
 /** A cluster, task, service or host, as `coverageReport` sees it. */
 export interface Covered {
-  /** A row for each of its daemons on each of its targets. */
+  /** A row for each of its daemons on each of its targets. A Fargate task has its own rows, apart from its cluster's. */
   readonly coverage: readonly CoverageRow[];
-  /** The daemons that it was given. */
+  /** The daemons that it was given or, for a task, those that apply to it. */
   readonly daemons: readonly Daemon[];
-  /** Its pools, profiles, task or host, whether or not it has daemons. */
+  /** Its pools, profiles, nodes, Fargate task or hosts, whether or not it has daemons. */
   readonly targets: readonly Target[];
 }
 

@@ -1,10 +1,8 @@
 import type * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
-import { Component } from "../core/component";
+import { CoveredComponent } from "../core/covered-component";
 import { regionOf } from "../core/lookups";
-import type { CoverageRow, Covered, Target } from "../daemon/coverage";
-import type { Daemon } from "../daemon/define";
 import type { NodeContainer } from "../kubernetes/node-container";
 import type { SidecarInjector } from "../kubernetes/sidecar-injector";
 import { AddonInstaller, type EksAddon } from "./addons/addon";
@@ -26,7 +24,7 @@ import type { EksPool } from "./pools/pool";
 import { checkClusterZones, createSubnetTags } from "./subnets/subnets";
 
 /** An EKS cluster with its node pools, Fargate profiles, add-ons, access and daemons. */
-export class EksCluster extends Component implements Covered {
+export class EksCluster extends CoveredComponent {
   /** The cluster's name in AWS. */
   readonly name: pulumi.Output<string>;
   /** The cluster's ARN. */
@@ -41,12 +39,6 @@ export class EksCluster extends Component implements Covered {
   readonly kubeconfig: pulumi.Output<string>;
   /** For your own Kubernetes resources. It waits for access, pools, profiles, add-ons, daemons and manifests. */
   readonly provider: kubernetes.Provider;
-  /** A row for each daemon on each of its `targets`. */
-  readonly coverage: readonly CoverageRow[];
-  /** The daemons that the cluster was given. */
-  readonly daemons: readonly Daemon[];
-  /** Its pools and profiles or, with neither, the nodes that something else launches. */
-  readonly targets: readonly Target[];
   /** The EKS cluster. */
   readonly cluster: aws.eks.Cluster;
   /** The control plane's role. */
@@ -137,9 +129,6 @@ export class EksCluster extends Component implements Covered {
     this.endpoint = cluster.endpoint;
     this.clusterSecurityGroupId = cluster.vpcConfig.clusterSecurityGroupId;
     this.kubeconfig = kubeconfig;
-    this.coverage = daemons.coverage;
-    this.daemons = plan.daemons;
-    this.targets = plan.targets;
     this.cluster = cluster;
     this.role = controlPlane.role;
     this.logGroup = controlPlane.logGroup;
@@ -154,7 +143,7 @@ export class EksCluster extends Component implements Covered {
     this.addons = addons.installed;
     this.nodeContainers = daemons.nodeContainers;
     this.sidecarInjectors = daemons.sidecarInjectors;
-    scope.stateCoverage(this);
+    this.cover({ ...plan, coverage: daemons.coverage });
     this.finish({ name: this.name, arn: this.arn, region: this.region, endpoint: this.endpoint });
   }
 

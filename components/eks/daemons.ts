@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { run } from "../base/rule";
-import { reportIdleDaemons } from "../core/idle-daemons";
+import { reportIdleDaemons } from "../core/covered-component";
 import { regionOf } from "../core/lookups";
 import { formerNames } from "../core/renames";
 import { type CoverageRow, runsAnywhere, targetLabel } from "../daemon/coverage";

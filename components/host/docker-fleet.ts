@@ -2,9 +2,9 @@ import type * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { type Problem, pathTo } from "../base/problem";
 import { fields } from "../base/shape";
-import { COMPONENT_FIELDS, Component, type ComponentArgs } from "../core/component";
+import { COMPONENT_FIELDS, type ComponentArgs } from "../core/component";
+import { CoveredComponent } from "../core/covered-component";
 import { type Override, overrideShape } from "../core/overrides";
-import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import { type Daemon, daemonsShape, defineDaemons } from "../daemon/define";
 import { DockerHost, type DockerHostArgs, dockerHostShape } from "./docker-host";
 
@@ -48,15 +48,9 @@ function repeatedAddresses(hosts: Readonly<Record<string, DockerHostArgs>>): Pro
 }
 
 /** Docker hosts that run the same daemons. They are updated a batch at a time, and a batch that fails stops the rest. */
-export class DockerFleet extends Component implements Covered {
+export class DockerFleet extends CoveredComponent {
   /** The hosts by their keys. Each is named `<name>-<key>`. */
   readonly hosts: Readonly<Record<string, DockerHost>>;
-  /** The daemons of all its hosts. */
-  readonly daemons: readonly Daemon[];
-  /** Its hosts, as the targets of those daemons. */
-  readonly targets: readonly Target[];
-  /** A row for each daemon on each host. */
-  readonly coverage: readonly CoverageRow[];
 
   constructor(name: string, args: DockerFleetArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:host:DockerFleet", name, args, dockerFleetShape, opts);
@@ -85,9 +79,7 @@ export class DockerFleet extends Component implements Covered {
 
     const hosts = made.map(([, host]) => host);
     this.hosts = Object.fromEntries(made);
-    this.daemons = [...new Set(hosts.flatMap((host) => host.daemons))];
-    this.targets = hosts.flatMap((host) => host.targets);
-    this.coverage = hosts.flatMap((host) => host.coverage);
+    this.coverThrough(hosts, [...new Set(hosts.flatMap((host) => host.daemons))]);
     this.finish();
   }
 }

@@ -5,9 +5,9 @@ import { type Problem, pathTo } from "../base/problem";
 import { type Diagnostics, run } from "../base/rule";
 import { fields } from "../base/shape";
 import { suggestion } from "../base/spelling";
-import { COMPONENT_FIELDS, Component, type ComponentArgs } from "../core/component";
+import { COMPONENT_FIELDS, type ComponentArgs } from "../core/component";
+import { CoveredComponent } from "../core/covered-component";
 import { type Override, overrideShape } from "../core/overrides";
-import type { CoverageRow, Covered, Target } from "../daemon/coverage";
 import { type Daemon, daemonsShape, defineDaemons } from "../daemon/define";
 import { type Connection, connectionProblems } from "../provider/connection";
 import { CONNECTION_FIELDS, connectionOf, type Host, type HostConnection } from "./connection";
@@ -61,19 +61,13 @@ function unknownDaemonOverrides(overridden: object, daemons: readonly Daemon[]):
 }
 
 /** A machine with a Docker engine: the way to it, for volumes, directories and images, and the daemons that it runs. */
-export class DockerHost extends Component implements Host, Covered {
+export class DockerHost extends CoveredComponent implements Host {
   /** Its name in coverage rows. */
   readonly name: string;
   /** How it is reached. */
   readonly connection: HostConnection;
   /** Which of the daemons' `pools` overrides applies on it. */
   readonly pool: string | undefined;
-  /** The daemons that it was given. */
-  readonly daemons: readonly Daemon[];
-  /** The host, as the one target of its daemons. */
-  readonly targets: readonly Target[];
-  /** A row for each daemon. */
-  readonly coverage: readonly CoverageRow[];
   /** The component of each daemon, by the daemon's name. */
   readonly hostDaemons: Readonly<Record<string, HostDaemon>>;
 
@@ -87,18 +81,20 @@ export class DockerHost extends Component implements Host, Covered {
     this.name = name;
     this.connection = connectionOf(args);
     this.pool = pool;
-    this.daemons = defineDaemons(scope.subject, args.daemons);
-    this.targets = [{ kind: "docker", name, pool }];
-    const hostDaemons = this.createDaemons(args);
-    this.coverage = hostDaemons.flatMap(([, { coverage }]) => coverage);
+    const daemons = defineDaemons(scope.subject, args.daemons);
+    const hostDaemons = this.createDaemons(daemons, args);
+    const coverage = hostDaemons.flatMap(([, { coverage }]) => coverage);
     this.hostDaemons = Object.fromEntries(hostDaemons);
-    scope.stateCoverage(this);
+    this.cover({ coverage, daemons, targets: [{ kind: "docker", name, pool }] });
     this.finish();
   }
 
   /** Makes a `HostDaemon` for each daemon, once all are known to fit the host. They share one Docker provider. */
-  private createDaemons({ daemons: given, transform = {} }: DockerHostArgs): [string, HostDaemon][] {
-    const { scope, daemons, name, connection, pool } = this;
+  private createDaemons(
+    daemons: readonly Daemon[],
+    { daemons: given, transform = {} }: DockerHostArgs,
+  ): [string, HostDaemon][] {
+    const { scope, name, connection, pool } = this;
     const host = { name, connection, pool };
     const overrides = new Map(Object.entries(transform.daemons ?? {}));
     const placements = daemons.map((daemon) => placeOnHost(daemon, targetOf(host, name)));

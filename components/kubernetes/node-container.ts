@@ -1,9 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { pathTo } from "../base/problem";
 import { type Diagnostics, run } from "../base/rule";
-import { Component } from "../core/component";
-import type { CoverageRow, Covered, Target } from "../daemon/coverage";
-import { type Daemon, defineDaemon } from "../daemon/define";
+import { CoveredComponent } from "../core/covered-component";
+import { defineDaemon } from "../daemon/define";
 import { createHostRetention } from "../logs/retention";
 import { type NodeContainerArgs, nodeContainerShape } from "./args";
 import type { KubernetesCluster } from "./cluster";
@@ -28,15 +27,9 @@ function checkClusters(clusters: readonly KubernetesCluster[]): Diagnostics {
 }
 
 /** Runs a daemon once on every node of one Kubernetes cluster or several, with its overrides by pool. */
-export class NodeContainer extends Component implements Covered {
+export class NodeContainer extends CoveredComponent {
   /** Its children, by the cluster's name. */
   readonly clusters: Readonly<Record<string, NodeContainerChildren>>;
-  /** A row for each pool. */
-  readonly coverage: readonly CoverageRow[];
-  /** Its one daemon. */
-  readonly daemons: readonly Daemon[];
-  /** The pools, whether it reaches or skips them. */
-  readonly targets: readonly Target[];
 
   constructor(name: string, args: NodeContainerArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:kubernetes:NodeContainer", name, args, nodeContainerShape, opts);
@@ -54,11 +47,9 @@ export class NodeContainer extends Component implements Covered {
       scope,
       plans.flatMap(({ sets }) => sets.map(({ settings }) => settings)),
     );
-    this.daemons = [daemon];
-    this.targets = plans.flatMap((plan) => plan.targets);
-    this.coverage = plans.flatMap((plan) => plan.coverage);
     scope.state({ daemon: daemon.name });
-    scope.stateCoverage(this);
+    const targets = plans.flatMap((plan) => plan.targets);
+    this.cover({ coverage: plans.flatMap((plan) => plan.coverage), daemons: [daemon], targets });
     this.finish({ coverage: this.coverage });
   }
 }

@@ -1,12 +1,11 @@
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { Component } from "../core/component";
+import { CoveredComponent } from "../core/covered-component";
 import { podContainerFacts } from "../core/facts";
 import { structureOf } from "../core/json";
 import { applyOverride } from "../core/overrides";
 import { kubernetesSdk } from "../core/sdks";
-import type { CoverageRow, Covered, Target } from "../daemon/coverage";
-import { type Daemon, defineDaemon } from "../daemon/define";
+import { defineDaemon } from "../daemon/define";
 import { type SidecarInjectorArgs, type SidecarInjectorTransform, sidecarInjectorShape } from "./args";
 import { labelPrefixOf, type PodSelector } from "./cluster";
 import { planSidecar, type SidecarSettings } from "./fargate/plan";
@@ -65,7 +64,7 @@ function createInjection(
 }
 
 /** Adds a daemon, as a native sidecar, to each new pod that a cluster's Fargate profiles select. */
-export class SidecarInjector extends Component implements Covered {
+export class SidecarInjector extends CoveredComponent {
   /** Absent if no pod gets the sidecar. */
   readonly policy?: k8s.admissionregistration.v1.MutatingAdmissionPolicy;
   /** Absent with `policy`. */
@@ -74,12 +73,6 @@ export class SidecarInjector extends Component implements Covered {
   readonly ready?: pulumi.Output<pulumi.Resource>;
   /** The policy, the binding and every other child: namespaces, ConfigMaps, Secrets and images. */
   readonly resources: readonly pulumi.CustomResource[];
-  /** A row for each profile. */
-  readonly coverage: readonly CoverageRow[];
-  /** Its one daemon. */
-  readonly daemons: readonly Daemon[];
-  /** The profiles, whether it reaches or skips them. */
-  readonly targets: readonly Target[];
 
   constructor(name: string, args: SidecarInjectorArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:kubernetes:SidecarInjector", name, args, sidecarInjectorShape, opts);
@@ -109,11 +102,8 @@ export class SidecarInjector extends Component implements Covered {
     }
 
     this.resources = objects.resources;
-    this.daemons = [daemon];
-    this.targets = plan.targets;
-    this.coverage = plan.coverage;
     scope.state({ daemon: daemon.name });
-    scope.stateCoverage(this);
+    this.cover({ ...plan, daemons: [daemon] });
     this.finish({ coverage: this.coverage });
   }
 }

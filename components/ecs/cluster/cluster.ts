@@ -1,10 +1,9 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { Component } from "../../core/component";
-import { reportIdleDaemons } from "../../core/idle-daemons";
+import { CoveredComponent, reportIdleDaemons } from "../../core/covered-component";
 import { createLogGroup } from "../../core/logs";
 import type { Scope } from "../../core/scope";
-import { type CoverageRow, type Covered, runsAnywhere, type Target } from "../../daemon/coverage";
+import { runsAnywhere, type Target } from "../../daemon/coverage";
 import { type Daemon, defineDaemons } from "../../daemon/define";
 import { placeDaemon } from "../../daemon/placement";
 import { publishDaemon } from "../../registry/daemon-images";
@@ -87,7 +86,7 @@ function byName<T>(plans: readonly PoolPlan[], make: (plan: PoolPlan) => T): Rec
 }
 
 /** An ECS cluster with Fargate, Fargate Spot and any number of EC2 pools, whose daemons reach every host and task. */
-export class EcsCluster extends Component implements Covered {
+export class EcsCluster extends CoveredComponent {
   /** Its name in ECS. */
   readonly name: pulumi.Output<string>;
   /** Its ARN. */
@@ -108,12 +107,6 @@ export class EcsCluster extends Component implements Covered {
   readonly managedDaemons: Readonly<Record<string, ManagedDaemon>>;
   /** The repositories and pushes of its daemons' archives. */
   readonly images: readonly PublishedImage[];
-  /** Each daemon on each pool. A Fargate task has its own rows. */
-  readonly coverage: readonly CoverageRow[];
-  /** The daemons that it was given. */
-  readonly daemons: readonly Daemon[];
-  /** Its pools. */
-  readonly targets: readonly Target[];
 
   constructor(name: string, args: EcsClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:ecs:EcsCluster", name, args, ecsClusterShape, opts);
@@ -129,9 +122,9 @@ export class EcsCluster extends Component implements Covered {
     const { cluster, namespace, namespaceArn, execLogGroup, exec } = createBareCluster(scope, args);
     this.pools = byName(plans, (plan) => createPool(scope, plan, network, cluster));
     this.capacityProviders = this.attachCapacity(cluster, args);
-    this.targets = plans.map((plan) => poolTarget(name, plan.name));
+    const targets = plans.map((plan) => poolTarget(name, plan.name));
     // Pushed here rather than by each task, as another stack would not have the archives.
-    const reached: Target[] = [...this.targets, { kind: "ecsFargate", name }];
+    const reached: Target[] = [...targets, { kind: "ecsFargate", name }];
     const published = daemons.map((daemon) =>
       publishDaemon(scope, `daemon-${daemon.name}`, daemon, reached, transform),
     );
@@ -161,9 +154,7 @@ export class EcsCluster extends Component implements Covered {
     this.namespace = namespace;
     this.execLogGroup = execLogGroup;
     this.images = published.flatMap(({ images }) => images);
-    this.daemons = daemons;
-    this.coverage = managed.flatMap(({ coverage }) => coverage);
-    scope.stateCoverage(this);
+    this.cover({ coverage: managed.flatMap(({ coverage }) => coverage), daemons, targets });
     const runsInTasks = (daemon: Daemon): boolean =>
       placeDaemon(daemon, { kind: "ecsFargate", name }).outcome === "run";
     reportIdleDaemons(
@@ -194,7 +185,7 @@ export class EcsCluster extends Component implements Covered {
   }
 
   private runOnHosts(description: ClusterDescription, args: EcsClusterArgs): Record<string, ManagedDaemon> {
-    if (this.targets.length === 0) return {};
+    if (Object.keys(this.pools).length === 0) return {};
     const { scope } = this;
     const shared = {
       cluster: this,

@@ -1,9 +1,8 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { Component } from "../../core/component";
+import { CoveredComponent } from "../../core/covered-component";
 import { regionOf } from "../../core/lookups";
 import { withReferences } from "../../core/references";
-import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
 import { type Daemon, defineDaemon } from "../../daemon/define";
 import { createHostRetention } from "../../logs/retention";
 import { publishDaemon } from "../../registry/daemon-images";
@@ -46,19 +45,13 @@ function hostPoolsOf(
 }
 
 /** Runs a daemon once on each EC2 host of an ECS cluster. */
-export class ManagedDaemon extends Component implements Covered {
+export class ManagedDaemon extends CoveredComponent {
   /** The `DAEMON` services: one under the name of each pool that differs, and one under `*` for all other hosts. */
   readonly services: Readonly<Record<string, aws.ecs.Service>>;
   /** The task of each service, under the same keys. */
   readonly tasks: Readonly<Record<string, EcsTask>>;
   /** The repositories and pushes of its archives. Those of a cluster's own daemons are the cluster's. */
   readonly images: readonly PublishedImage[];
-  /** How it reaches each pool. */
-  readonly coverage: readonly CoverageRow[];
-  /** The daemon. */
-  readonly daemons: readonly Daemon[];
-  /** The cluster's pools. */
-  readonly targets: readonly Target[];
 
   constructor(name: string, args: ManagedDaemonArgs, opts?: pulumi.ComponentResourceOptions);
   /** @internal For the `EcsCluster` in `args`, which is still being made and so passes its description. */
@@ -111,11 +104,8 @@ export class ManagedDaemon extends Component implements Covered {
     this.services = services;
     this.tasks = tasks;
     this.images = published.images;
-    this.coverage = coverage;
-    this.daemons = [daemon];
-    this.targets = targets;
     scope.state({ daemon: daemon.name });
-    scope.stateCoverage(this);
+    this.cover({ coverage, daemons: [daemon], targets });
     this.finish({ rollouts });
   }
 

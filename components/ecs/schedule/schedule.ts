@@ -2,14 +2,12 @@ import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { run } from "../../base/rule";
 import { UNKNOWN } from "../../base/unknown";
-import { Component } from "../../core/component";
+import { CoveredComponent } from "../../core/covered-component";
 import { derive } from "../../core/derive";
 import { createRole, type GrantedRole } from "../../core/iam";
 import { accountOf } from "../../core/lookups";
 import { autoName } from "../../core/names";
 import type { Scope } from "../../core/scope";
-import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
-import type { Daemon } from "../../daemon/define";
 import type { PolicyStatement } from "../../daemon/statements";
 import type { ClusterDescription } from "../placement/description";
 import { checkTask, type Draft, recheckLaunch } from "../task/check";
@@ -99,19 +97,13 @@ function scheduleArgs(
 }
 
 /** A task that EventBridge Scheduler runs by cron, by rate or once. */
-export class EcsSchedule extends Component implements Covered {
+export class EcsSchedule extends CoveredComponent {
   /** The schedule. */
   readonly schedule: aws.scheduler.Schedule;
   /** The role with which the scheduler runs the task. */
   readonly schedulerRole: aws.iam.Role;
   /** Its task definition, roles, log group and security group. */
   readonly task: EcsTask;
-  /** How each daemon reaches its tasks. */
-  readonly coverage: readonly CoverageRow[];
-  /** The daemons that apply to it. */
-  readonly daemons: readonly Daemon[];
-  /** Its task on Fargate, or the pools that it runs on. */
-  readonly targets: readonly Target[];
 
   constructor(name: string, args: EcsScheduleArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:ecs:EcsSchedule", name, args, ecsScheduleShape, opts);
@@ -139,8 +131,7 @@ export class EcsSchedule extends Component implements Covered {
       dependsOn: [...plan.cluster.dependsOn, ...grants],
     });
 
-    ({ coverage: this.coverage, daemons: this.daemons, targets: this.targets } = this.task);
-    scope.stateCoverage(this);
+    this.cover(this.task);
     this.finish({ arn: this.schedule.arn });
   }
 }

@@ -1,12 +1,10 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Input } from "@pulumi/pulumi";
-import { Component } from "../../core/component";
+import { CoveredComponent } from "../../core/covered-component";
 import { createRole, type GrantedRole } from "../../core/iam";
 import { regionOf } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
-import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
-import type { Daemon } from "../../daemon/define";
 import type { PolicyStatement } from "../../daemon/statements";
 import { awaitRollout, statedRevision } from "../rollout/rollout";
 import { recheckLaunch } from "../task/check";
@@ -41,7 +39,7 @@ function createInfrastructureRole(scope: Scope, args: EcsServiceArgs): GrantedRo
 }
 
 /** An ECS service with its task, load balancers, Service Connect and autoscaling. `up` fails if its rollout does. */
-export class EcsService extends Component implements Covered {
+export class EcsService extends CoveredComponent {
   /** The ECS service. */
   readonly service: aws.ecs.Service;
   /** Its task definition, roles, log group and security group. */
@@ -58,12 +56,6 @@ export class EcsService extends Component implements Covered {
   readonly scaling?: EcsScalingResources;
   /** The role with which ECS manages its EBS volumes, if one was made. */
   readonly infrastructureRole?: aws.iam.Role;
-  /** How each daemon reaches its tasks. */
-  readonly coverage: readonly CoverageRow[];
-  /** The daemons that apply to it. */
-  readonly daemons: readonly Daemon[];
-  /** Its task on Fargate, or the pools that it runs on. */
-  readonly targets: readonly Target[];
 
   constructor(name: string, args: EcsServiceArgs, opts?: pulumi.ComponentResourceOptions) {
     super("longshore:ecs:EcsService", name, args, ecsServiceShape, opts);
@@ -116,8 +108,7 @@ export class EcsService extends Component implements Covered {
     const rollout = { service, clusterArn: cluster.arn, task, override, hasAlarms, timeoutSeconds };
     this.deployedRevision = wait ? awaitRollout(scope, rollout) : statedRevision(rollout);
 
-    ({ coverage: this.coverage, daemons: this.daemons, targets: this.targets } = task);
-    scope.stateCoverage(this);
+    this.cover(task);
     this.finish({ deployedRevision: this.deployedRevision });
   }
 }

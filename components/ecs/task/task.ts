@@ -3,12 +3,10 @@ import type * as pulumi from "@pulumi/pulumi";
 import { pathTo } from "../../base/problem";
 import { run } from "../../base/rule";
 import { UNKNOWN } from "../../base/unknown";
-import { Component } from "../../core/component";
+import { CoveredComponent } from "../../core/covered-component";
 import { createLogGroup } from "../../core/logs";
 import { regionOf } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
-import type { CoverageRow, Covered, Target } from "../../daemon/coverage";
-import type { Daemon } from "../../daemon/define";
 import { createRetention } from "../../logs/retention";
 import { isTarImage, type PublishedImage, publishImage } from "../../registry/image";
 import { type EcsTaskArgs, ecsTaskShape } from "./args";
@@ -58,7 +56,7 @@ function withAccessPoint(volume: VolumeDefinition, points: Record<string, aws.ef
 }
 
 /** A task definition with its roles, log group, security group and sidecars. */
-export class EcsTask extends Component implements Covered {
+export class EcsTask extends CoveredComponent {
   /** The task definition. */
   readonly taskDefinition: aws.ecs.TaskDefinition;
   /** The ARN of its current revision. What uses it also waits for the roles' policies and the security group's rules. */
@@ -81,12 +79,6 @@ export class EcsTask extends Component implements Covered {
   readonly accessPoints: Record<string, aws.efs.AccessPoint>;
   /** The archives that were pushed, by container. */
   readonly images: Record<string, PublishedImage>;
-  /** How each daemon reaches the task. */
-  readonly coverage: readonly CoverageRow[];
-  /** The daemons that apply to it. */
-  readonly daemons: readonly Daemon[];
-  /** The task itself on Fargate, or the pools that it runs on. */
-  readonly targets: readonly Target[];
   readonly #request: EcsTaskRequest;
 
   constructor(name: string, args: EcsTaskArgs, opts?: pulumi.ComponentResourceOptions);
@@ -136,8 +128,7 @@ export class EcsTask extends Component implements Covered {
     });
     this.arn = this.taskDefinition.arn;
 
-    ({ coverage: this.coverage, daemons: this.daemons, targets: this.targets } = plan.covered);
-    scope.stateCoverage(this);
+    this.cover(plan.covered);
     scope.state({ sidecars: { ...plan.sidecars } });
     this.finish({ arn: this.arn });
   }

@@ -1,11 +1,12 @@
 import type * as docker from "@pulumi/docker";
 import type * as pulumi from "@pulumi/pulumi";
 import { anyObject, fields } from "../../base/shape";
-import { COMPONENT_FIELDS, Component, type ComponentArgs } from "../../core/component";
+import { COMPONENT_FIELDS, type ComponentArgs } from "../../core/component";
+import { CoveredComponent } from "../../core/covered-component";
 import { type Override, transformShape } from "../../core/overrides";
 import { withReferences } from "../../core/references";
 import { dockerSdk } from "../../core/sdks";
-import { type CoverageRow, type Covered, coveredRow, skippedRow, type Target } from "../../daemon/coverage";
+import { coveredRow, skippedRow, type Target } from "../../daemon/coverage";
 import { type Daemon, defineDaemon } from "../../daemon/define";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
 import { hostMounts } from "../../daemon/targets/host-mounts";
@@ -61,13 +62,7 @@ export function targetOf(host: Host, fallbackName: string): Target<"docker"> {
 }
 
 /** A daemon on one Docker host, as the container `ecs-managed-<name>`. */
-export class HostDaemon extends Component implements Covered {
-  /** Its one row. */
-  readonly coverage: readonly CoverageRow[];
-  /** The daemon that it was given. */
-  readonly daemons: readonly Daemon[];
-  /** The host, as its one target. */
-  readonly targets: readonly Target[];
+export class HostDaemon extends CoveredComponent {
   /** The directories that Docker could not make as they are needed. */
   readonly directories: readonly HostDirectory[] = [];
   /** The load of the image, if it is an archive. */
@@ -96,14 +91,11 @@ export class HostDaemon extends Component implements Covered {
     const placement = placeOnHost(daemon, target);
     if (placement.outcome === "gap") scope.report(placement.problems);
 
-    this.daemons = [daemon];
-    this.targets = [target];
-    this.coverage = [
+    const row =
       placement.outcome === "skip"
         ? skippedRow(daemon, target, placement.reason)
-        : coveredRow(daemon, target, "container"),
-    ];
-    scope.stateCoverage(this);
+        : coveredRow(daemon, target, "container");
+    this.cover({ coverage: [row], daemons: [daemon], targets: [target] });
     scope.state({ daemon: daemon.name });
 
     if (placement.outcome === "run") {
