@@ -13,7 +13,9 @@ const root = path.join(__dirname, "..");
 function withoutShapes(file) {
   const source = ts.createSourceFile(file, fs.readFileSync(file, "utf8"), ts.ScriptTarget.Latest);
   const usesZod = (node) =>
-    (ts.isImportDeclaration(node) && node.moduleSpecifier.text === "zod") ||
+    (ts.isImportDeclaration(node) && /^zod$|\/base\/shape$/.test(node.moduleSpecifier.text)) ||
+    // `Fields`, from base/shape, is a map of zod's types.
+    (ts.isTypeReferenceNode(node) && node.typeName.text === "Fields") ||
     (ts.isImportTypeNode(node) && /^zod\b/.test(node.argument.literal.text)) ||
     (ts.isQualifiedName(node) && node.left.text === "z") ||
     ts.forEachChild(node, usesZod);
