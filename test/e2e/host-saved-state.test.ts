@@ -50,11 +50,12 @@ describe("State that an earlier version saved", () => {
     await project.importState({ ...empty, deployment: { ...empty.deployment, resources } });
 
     const { steps } = await project.preview({ args: ["--refresh"] });
-    // A volume gets its identity, and who owns the directory depends on who runs the test.
+    // A volume gets its identity, and a component its facts in their current form.
+    // Who owns the directory depends on who runs the test.
     const isExpected = ({ name, op, type }: Step) =>
       op === "create"
         ? /:providers:pulumi$|:EngineReady$/.test(type)
-        : op === "update" && (type.endsWith(":HostVolume") || (name === "logs" && process.getuid!() !== 0));
+        : op === "update" && (/:(HostVolume|DockerHost)$/.test(type) || (name === "logs" && process.getuid!() !== 0));
     assert.deepEqual(
       steps.filter((step) => !isExpected(step)),
       [],
