@@ -19,8 +19,8 @@ export function decodeText(input: string | Uint8Array, { fatal = false } = {}): 
   return text.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
 }
 
-/** The text of a definition of up to 1 MiB, or an `InputError`. `fileReader` is the function that takes a path instead. */
-export function decodeDefinition(input: string | Uint8Array, subject: string, fileReader: string): string {
+/** The text of a definition of up to 1 MiB, or an `InputError`. */
+export function decodeDefinition(input: string | Uint8Array, subject: string): string {
   const refusal = (message: string): InputError => new InputError(subject, [{ path: "", message }]);
   if (typeof input !== "string" && !(input instanceof Uint8Array)) {
     throw refusal("is not text. Give a file's text or bytes; an Output or a parsed object cannot be read.");
@@ -34,7 +34,7 @@ export function decodeDefinition(input: string | Uint8Array, subject: string, fi
   }
   if (text.includes("\0")) {
     throw refusal(
-      `holds NUL characters, as UTF-16 does when it is read as UTF-8. Use ${fileReader}, or save it as UTF-8.`,
+      "holds NUL characters, as UTF-16 does when it is read as UTF-8. Use readTaskDefinitionFile, or save it as UTF-8.",
     );
   }
   return text;

@@ -66,3 +66,10 @@ export class InputError extends Error {
 export function refuse(subject: string, problems: readonly Problem[]): void {
   if (problems.length > 0) throw new InputError(subject, problems);
 }
+
+/** A problem for each of `names` that repeats an earlier one. `pathOf` takes its index. */
+export function listedTwice(names: readonly string[], pathOf: (index: number) => string, fix: string): Problem[] {
+  return names.flatMap((name, index) =>
+    names.indexOf(name) < index ? [{ path: pathOf(index), message: `"${name}" is listed twice. ${fix}` }] : [],
+  );
+}

@@ -20,3 +20,6 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   const prototype: unknown = Object.getPrototypeOf(value);
   return prototype === Object.prototype || prototype === null;
 }
+
+/** Whether `value` is text that a check can read. */
+export const isKnownText = (value: unknown): value is string => typeof value === "string" && !isUnknown(value);

@@ -64,7 +64,7 @@ export function subnetsFor(
   if (isPublic(preference)) return publicSubnetIds;
   if (Array.isArray(privateSubnetIds) && Array.isArray(publicSubnetIds))
     return [...privateSubnetIds, ...publicSubnetIds];
-  return pulumi.output([privateSubnetIds, publicSubnetIds]).apply((lists) => lists.flat() as string[]);
+  return pulumi.output([privateSubnetIds, publicSubnetIds]).apply((lists) => lists.flat());
 }
 
 function sizesOf({ instanceCount = DEFAULT_COUNT, minSize, maxSize }: ContainerClusterArgs): {

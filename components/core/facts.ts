@@ -65,7 +65,6 @@ export interface Facts extends StatedFacts {
 }
 
 type Props = Record<string, unknown>;
-type StructureOf = (output: object) => unknown;
 
 /**
  * A component's inputs, with its facts in one line of a diff. A pack that reads only version 1 finds no version in
@@ -81,11 +80,22 @@ export function readFacts({ facts, factsLine }: Props): Facts | undefined {
   return isPlainObject(found) ? (found as Props & Facts) : undefined;
 }
 
+const structures = new WeakMap<object, unknown>();
+
+/** Records what `output` is made from. One unknown part makes it all unknown, but facts can still show the other parts. */
+export function madeFrom<Deferred extends object>(structure: unknown, output: Deferred): Deferred {
+  structures.set(output, structure);
+  return output;
+}
+
+/** What `madeFrom` recorded for `output`, if anything. */
+export function structureOf(output: object): unknown {
+  return structures.get(output);
+}
+
 /** `value` with each `Output` replaced by the structure that it was made from, or else by `NOT_PLAIN`. */
-export function plainFacts(value: unknown, structureOf: StructureOf): unknown {
-  return mapLeaves(value, (leaf) =>
-    isDeferred(leaf) ? plainFacts(structureOf(leaf as object) ?? NOT_PLAIN, structureOf) : leaf,
-  );
+export function plainFacts(value: unknown): unknown {
+  return mapLeaves(value, (leaf) => (isDeferred(leaf) ? plainFacts(structureOf(leaf as object) ?? NOT_PLAIN) : leaf));
 }
 
 function each(list: unknown, project: (item: Props) => Props): unknown {
@@ -102,8 +112,8 @@ function variableFacts({ name, value }: Props): Props {
 }
 
 /** What policies read of a Kubernetes container. */
-export function podContainerFacts(container: object, structureOf: StructureOf): InjectedFacts {
-  const { name, image, resources, securityContext, env } = plainFacts(container, structureOf) as Props;
+export function podContainerFacts(container: object): InjectedFacts {
+  const { name, image, resources, securityContext, env } = plainFacts(container) as Props;
   return { name: String(name), image, resources, securityContext, env: each(env, variableFacts) };
 }
 
@@ -140,19 +150,14 @@ const HIDDEN_FIELDS: Record<string, (plain: (field: string) => unknown) => Props
   "aws:eks/fargateProfile:FargateProfile": () => ({}),
 };
 
-/** The facts of one child, or nothing if no policy needs them. `structureOf` sees through JSON that is an `Output`. */
-export function childFacts(
-  type: string,
-  name: string,
-  args: unknown,
-  structureOf: StructureOf,
-): ChildFacts | undefined {
+/** The facts of one child, or nothing if no policy needs them. */
+export function childFacts(type: string, name: string, args: unknown): ChildFacts | undefined {
   const project = HIDDEN_FIELDS[type];
   if (project === undefined || !isPlainObject(args)) return undefined;
   const plain = (field: string): unknown => {
     // An override may have put finished JSON there, whose text could hold anything.
     if (field === "containerDefinitions" && typeof args[field] === "string") return NOT_PLAIN;
-    return plainFacts(args[field], structureOf);
+    return plainFacts(args[field]);
   };
   return { type, name, props: project(plain) };
 }

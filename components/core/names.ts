@@ -1,3 +1,5 @@
+import { createHash } from "node:crypto";
+
 /** Pulumi's auto-naming adds a dash and seven characters. */
 const AUTO_SUFFIX_LENGTH = 8;
 /** The AWS provider adds this many characters to a `namePrefix`. */
@@ -13,13 +15,5 @@ export function autoName(childName: string, limit: number, forbidden = /[^\w-]/g
   return { namePrefix: cleaned.slice(0, limit - PREFIX_SUFFIX_LENGTH) };
 }
 
-/** The same for a security group. EC2 keeps names that start with "sg-" for ids. */
-export function securityGroupName(childName: string): { namePrefix?: string } {
-  // The space makes it a prefix, in which it becomes a dash.
-  return autoName(childName.replace(/^sg(-|$)/i, "group $&"), 255);
-}
-
-/** The same for a launch template, whose name the provider limits to less than EC2 does. */
-export function launchTemplateName(childName: string): { namePrefix?: string } {
-  return autoName(childName, 125);
-}
+/** Eight characters that stand for `text` in a name. */
+export const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8);

@@ -1,17 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
+import { describeProblem, InputError, type Problem } from "../base/problem";
 import { typeTokenOf, withoutPromiseTraces } from "../base/pulumi-internals";
-import type { Diagnostics } from "../base/rule";
-import type { Waiver } from "../base/waivers";
-import { Checks } from "./checks";
+import type { Diagnostics, Finding } from "../base/rule";
+import { applyWaivers, type Waiver } from "../base/waivers";
+import { RULES } from "../rules/catalogue";
 import { type ChildFacts, childFacts, FACTS_VERSION, type Facts, plainFacts, type StatedFacts } from "./facts";
-import { structureOf } from "./json";
 import { applyOverride, type Override, unappliedOverrides } from "./overrides";
 import { formerNames, keepingName, withInheritedAliases } from "./renames";
+import { deferredIn, settle } from "./settle";
 
 /** Tags by key. */
 export type Tags = Readonly<Record<string, pulumi.Input<string>>>;
 
-type ResourceClass<Args, Made> = new (name: string, args: Args, opts?: pulumi.CustomResourceOptions) => Made;
+/** The constructor of a child. */
+export type ResourceClass<Args, Made> = new (name: string, args: Args, opts?: pulumi.CustomResourceOptions) => Made;
 
 /** A child's options, and the user's override of it. */
 export interface ChildOptions<Args> extends pulumi.CustomResourceOptions {
@@ -20,11 +22,20 @@ export interface ChildOptions<Args> extends pulumi.CustomResourceOptions {
   hasGivenName?: boolean;
 }
 
+const isFinding = (diagnostic: Finding | Problem): diagnostic is Finding => "severity" in diagnostic;
+const keyOf = ({ rule, path }: Problem): string => `${rule} ${path}`;
+
+function withoutValue(diagnostic: Finding | Problem): Finding | Problem {
+  const summary =
+    RULES.find((rule) => rule.id === diagnostic.rule)?.summary ?? "Check it against the field's reference.";
+  return { ...diagnostic, message: `is not valid with the secret value that it has or depends on. ${summary}` };
+}
+
 /** What a component hands to the functions that build it: its name, its checks, and the way to make a child. */
 export class Scope {
   /** The component. It is set as soon as the component's `super` call returns. */
   resource!: pulumi.ComponentResource;
-  private readonly checks: Checks;
+  private readonly warned = new Set<string>();
   private readonly stated: StatedFacts = {};
   private readonly children: ChildFacts[] = [];
   private readonly transforms = new Map<string, object | undefined>();
@@ -39,13 +50,23 @@ export class Scope {
     readonly waivers: readonly Waiver[],
     /** Its `tags` argument, for every child that takes tags. */
     readonly tags: Tags | undefined,
-  ) {
-    this.checks = new Checks(subject, waivers, (message) => void pulumi.log.warn(message, this.resource));
-  }
+  ) {}
 
-  /** Prints the warnings and throws the errors among `diagnostics`, after waivers. */
+  /** Prints the warnings that no waiver covers, once each, and throws such errors all together. */
   report(diagnostics: Diagnostics): void {
-    this.checks.report(diagnostics);
+    if (diagnostics.length === 0) return;
+    const findings = applyWaivers(diagnostics.filter(isFinding), this.waivers);
+    for (const warning of findings.filter((finding) => finding.severity === "warning")) {
+      const message = `${this.subject}: ${describeProblem(warning)}`;
+      if (!this.warned.has(keyOf(warning))) void pulumi.log.warn(message, this.resource);
+      this.warned.add(keyOf(warning));
+    }
+    const errors = [
+      ...diagnostics.filter((diagnostic) => !isFinding(diagnostic)),
+      ...findings.filter((finding) => finding.severity === "error"),
+    ];
+    const distinct = new Map(errors.map((error) => [describeProblem(error), error]));
+    if (distinct.size > 0) throw new InputError(this.subject, [...distinct.values()]);
   }
 
   /**
@@ -53,8 +74,18 @@ export class Scope {
    * in the first run, and of what a preview cannot know in the second. Children made after this call wait for both.
    */
   check<T>(value: T, check: (value: T) => Diagnostics): void {
-    const pending = this.checks.run(value, check);
-    if (pending) this.passed = Promise.all([this.passed, pending]).then(() => []);
+    this.report(check(value));
+    const deferred = deferredIn(value);
+    if (deferred.length === 0) return;
+    const pending = settle(value, deferred).then(({ open, revealed }) => {
+      const diagnostics = check(open as T);
+      const seen = new Set(diagnostics.map(keyOf));
+      // A message may quote its value, so a fault in a secret value is reported with the rule's summary instead.
+      const secret =
+        revealed === undefined ? [] : check(revealed as T).filter((diagnostic) => !seen.has(keyOf(diagnostic)));
+      this.report([...diagnostics, ...secret.map(withoutValue)]);
+    });
+    this.passed = Promise.all([this.passed, pending]).then(() => []);
   }
 
   /** Options for a child, which waits for the checks so far. `create` applies them itself. */
@@ -87,7 +118,7 @@ export class Scope {
     const name = this.childName(role);
     const finalArgs = applyOverride(args as NonNullable<Args>, override);
     const type = typeTokenOf(resourceClass);
-    const facts = childFacts(type, name, finalArgs, structureOf);
+    const facts = childFacts(type, name, finalArgs);
     if (facts) this.children.push(facts);
     const kept = keepingName({ type, args: finalArgs, patch: override?.args, hasGivenName });
     const opts = kept.ignoreChanges ? pulumi.mergeOptions(own, kept) : own;
@@ -105,7 +136,7 @@ export class Scope {
 
   /** Adds to what the policy pack is told. */
   state(facts: StatedFacts): void {
-    Object.assign(this.stated, plainFacts(facts, structureOf));
+    Object.assign(this.stated, plainFacts(facts));
   }
 
   /** Refuses the overrides that changed nothing. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { mapLeaves, merge } from "../base/merge";
-import { type Problem, pathTo, refuse } from "../base/problem";
+import { listedTwice, pathTo, refuse } from "../base/problem";
 import { anyObject, fields, shapeProblems } from "../base/shape";
 import { isPlainObject } from "../base/unknown";
 import { mergeSetting } from "./overrides";
@@ -126,11 +126,8 @@ export const daemonsShape = z.array(anyObject.meta({ daemon: true }));
 /** The daemons of one cluster, task or host, each checked, with no name used twice. */
 export function defineDaemons(subject: string, daemons: readonly Daemon[] = []): Daemon[] {
   const checked = daemons.map(defineDaemon);
-  const repeats = checked.flatMap(({ name }, index): Problem[] =>
-    checked.findIndex((other) => other.name === name) < index
-      ? [{ path: pathTo("daemons", index, "name"), message: `"${name}" is listed twice. Drop or rename one.` }]
-      : [],
-  );
+  const names = checked.map(({ name }) => name);
+  const repeats = listedTwice(names, (index) => pathTo("daemons", index, "name"), "Drop or rename one.");
   refuse(subject, repeats);
   return checked;
 }

@@ -33,7 +33,8 @@ type Applied<T> = { [Key in keyof T]: Exclude<T[Key], null> };
 export type EffectiveSettings<Kind extends TargetKind = TargetKind> = NormalSettings &
   Applied<Omit<NonNullable<TargetOverrides[Kind]>, keyof NormalSettings | "skip">>;
 
-function sorted<T>(map: object | null | undefined, rename = (key: string): string => key): Record<string, T> {
+/** One of a daemon's maps by key, once its nulls have been applied. */
+export function sortedMap<T>(map: object | null | undefined, rename = (key: string): string => key): Record<string, T> {
   const entries = Object.entries(map ?? {}).map(([key, value]): [string, T] => [rename(key), value as T]);
   return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : Number(a > b))));
 }
@@ -56,10 +57,10 @@ function healthCheckOf({ command = [], ...times }: DaemonHealthCheck): Effective
 export function effectiveSettings<Kind extends TargetKind>(settings: DaemonSettings): EffectiveSettings<Kind> {
   return {
     ...settings,
-    environment: sorted(settings.environment),
-    secrets: sorted(settings.secrets),
-    files: sorted(settings.files, normalPath),
-    labels: sorted(settings.labels),
+    environment: sortedMap(settings.environment),
+    secrets: sortedMap(settings.secrets),
+    files: sortedMap(settings.files, normalPath),
+    labels: sortedMap(settings.labels),
     binds: (settings.binds ?? []).map(parseBind),
     ports: (settings.ports ?? []).map((port) => ({ ...port, protocol: port.protocol ?? "tcp" })),
     capabilities: {

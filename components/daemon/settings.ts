@@ -131,7 +131,9 @@ export const variableNameShape: z.ZodString = z.string().regex(/^[^=\s]+$/, 'A v
 /** The shape of the reason for a gap. */
 export const reasonShape: z.ZodString = z.string().regex(/\S/, "Give the reason, for the coverage table.");
 
-const port = z.int().min(1).max(65535);
+/** A plain port number. */
+export const port = z.int().min(1).max(65535);
+
 const capabilityList = z.array(z.string().regex(/^[A-Za-z_]+$/, 'Name a capability, such as "NET_ADMIN".')).nullish();
 
 const secretShape = fields<DaemonSecret>({

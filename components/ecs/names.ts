@@ -1,8 +1,7 @@
 // Names for the ECS resources that take no `namePrefix`, where Pulumi's auto-naming would give one that AWS refuses.
 
-import { createHash } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { autoName } from "../core/names";
+import { autoName, shortHash } from "../core/names";
 
 const cleaned = (name: string): string => name.replace(/[^\w-]/g, "-").slice(0, 120);
 
@@ -28,5 +27,10 @@ export function fallbackName(childName: string): string | undefined {
   const { namePrefix } = autoName(childName, 255);
   if (namePrefix === undefined) return undefined;
   const identity = JSON.stringify([pulumi.getProject(), pulumi.getStack(), childName]);
-  return `${namePrefix}-${createHash("sha256").update(identity).digest("hex").slice(0, 8)}`;
+  return `${namePrefix}-${shortHash(identity)}`;
+}
+
+/** The prefix of a task's or a load balancer's security group, where EC2 would take its name for an id. */
+export function securityGroupNaming(childName: string): { namePrefix?: string } {
+  return /^sg(-|$)/i.test(childName) ? { namePrefix: "ecs-" } : {};
 }

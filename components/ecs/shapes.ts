@@ -41,9 +41,6 @@ export function oneKindOf<const Kinds extends readonly [z.ZodObject, ...z.ZodObj
   return z.looseObject({ type: z.literal(types) }).pipe(z.discriminatedUnion("type", kinds) as never);
 }
 
-/** A plain port number. */
-export const port = z.int().min(1).max(65535);
-
 /** A whole number from 0 that may be an `Output`. */
 export const count = input(z.int().min(0));
 

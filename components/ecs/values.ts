@@ -2,11 +2,6 @@ import type * as pulumi from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../base/problem";
 import { suggestion } from "../base/spelling";
 
-/** The entries of a map by key, so that the order in which it was written changes nothing. */
-export function sortedEntries<Value>(map: Readonly<Record<string, Value>> = {}): [string, Value][] {
-  return Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
-}
-
 /** A problem for each of these settings, by path, that is set although it cannot take effect. */
 export function ineffective(settings: Record<string, unknown>, why: string): Problem[] {
   return Object.entries(settings)

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { shortHash } from "../core/names";
 
 /** The namespace of the cluster's own pods, such as those of DNS and of the other add-ons. */
 export const SYSTEM_NAMESPACE = "kube-system";
@@ -15,8 +15,6 @@ export function cleanName(name: string): string {
 export function cleanLabel(name: string): string {
   return cleanName(name).replaceAll(".", "-");
 }
-
-const shortHash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 8);
 
 /** `name` with `suffix`, shortened to a container's or volume's limit in a way that keeps it distinct. */
 export function suffixed(name: string, suffix: string): string {

@@ -1,7 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { pathTo } from "../base/problem";
 import type { Diagnostics } from "../base/rule";
-import type { ChildOptions, Scope } from "../core/scope";
+import type { ChildOptions, ResourceClass, Scope } from "../core/scope";
 import { kubernetesSdk } from "../core/sdks";
 import type { PodInputsTransform } from "./args";
 import { type KubernetesConnection, labelPrefixOf } from "./cluster";
@@ -57,8 +57,6 @@ interface ObjectOptions<Args> extends Omit<ChildOptions<Args>, "dependsOn"> {
   pool?: string;
 }
 
-type ObjectClass<Args, Made> = new (name: string, args: Args, opts?: pulumi.CustomResourceOptions) => Made;
-
 /** Makes one daemon's objects in one cluster, always through that cluster's provider. */
 export class DaemonObjects<Transform extends PodInputsTransform = PodInputsTransform> {
   /** All that it has made. */
@@ -86,7 +84,7 @@ export class DaemonObjects<Transform extends PodInputsTransform = PodInputsTrans
 
   /** Makes an object, after its namespace if `ensureNamespace` was asked for that. */
   create<Args, Made extends pulumi.CustomResource>(
-    objectClass: ObjectClass<Args, Made>,
+    objectClass: ResourceClass<Args, Made>,
     args: NoInfer<Args> & { metadata: ObjectMeta },
     { pool, dependsOn = [], ...opts }: ObjectOptions<NoInfer<NonNullable<Args>>> = {},
   ): Made {
@@ -114,7 +112,7 @@ export class DaemonObjects<Transform extends PodInputsTransform = PodInputsTrans
   }
 
   private createChild<Args, Made extends pulumi.CustomResource>(
-    objectClass: ObjectClass<Args, Made>,
+    objectClass: ResourceClass<Args, Made>,
     role: string,
     args: NoInfer<Args>,
     opts: ChildOptions<NoInfer<NonNullable<Args>>>,

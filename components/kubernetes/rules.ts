@@ -1,7 +1,7 @@
 // The rules on names and labels, which every kind of object has.
 import { error, type Finding, run } from "../base/rule";
+import { isKnownText } from "../base/unknown";
 import { LONGEST_LABEL } from "./names";
-import { isKnownText } from "./values";
 
 const DNS_PART = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 const DNS_LABEL = { pattern: new RegExp(`^${DNS_PART}$`), limit: LONGEST_LABEL, marks: ' and "-"' };

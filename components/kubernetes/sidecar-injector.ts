@@ -2,7 +2,6 @@ import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { CoveredComponent } from "../core/covered-component";
 import { podContainerFacts } from "../core/facts";
-import { structureOf } from "../core/json";
 import { applyOverride } from "../core/overrides";
 import { kubernetesSdk } from "../core/sdks";
 import { defineDaemon } from "../daemon/define";
@@ -53,7 +52,7 @@ function createInjection(
   const injection = { daemonName, labelPrefix, selectors, needsService: settings.mayReferTo.includes("service") };
   const spec = pulumi.output(additions).apply((resolved) => renderPolicy(injection, resolved));
   // The policy pack cannot read CEL.
-  objects.scope.state({ injected: podContainerFacts(additions.sidecar, structureOf) });
+  objects.scope.state({ injected: podContainerFacts(additions.sidecar) });
 
   const { MutatingAdmissionPolicy, MutatingAdmissionPolicyBinding } = kubernetesSdk().admissionregistration.v1;
   const metadata = { name, labels };

@@ -1,7 +1,7 @@
 // The log groups that a daemon writes, with its variables filled in. What is plain stays plain, for the policy pack.
 import type { Input } from "@pulumi/pulumi";
 import { isDeferred } from "../base/unknown";
-import { derive } from "../core/derive";
+import { derive } from "../core/settle";
 import { COLLECTOR_CONFIG, configDestinations, type Destination } from "../daemon/presets/destinations";
 
 /** A list that is an `Output` only if its length is not known. Its items may hold `Output`s. */

@@ -1,8 +1,8 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { lookUp, partitionOf, regionOf } from "../core/lookups";
-import { securityGroupName } from "../core/names";
 import type { Scope } from "../core/scope";
+import { createSecurityGroup } from "../core/security-group";
 import type { NetworkEndpoints } from "./args";
 import { namedTags, type RoutedSubnet, type VpcContext } from "./subnets";
 
@@ -49,20 +49,15 @@ export function createInterfaceEndpoints(
   s3: aws.ec2.VpcEndpoint,
 ): Record<string, aws.ec2.VpcEndpoint> {
   if (layout.endpoints.length === 0) return {};
-  const group = scope.create(
-    aws.ec2.SecurityGroup,
-    "endpoints",
-    {
-      ...securityGroupName(scope.childName("endpoints")),
-      vpcId: vpc.id,
-      description: "Interface endpoints",
-      ingress: [
-        { description: "HTTPS from the VPC", protocol: "tcp", fromPort: 443, toPort: 443, cidrBlocks: [layout.cidr] },
-      ],
-      tags: namedTags(scope, "endpoints"),
-    },
-    { override: transform.endpointSecurityGroup },
-  );
+  const groupArgs = {
+    vpcId: vpc.id,
+    description: "Interface endpoints",
+    ingress: [
+      { description: "HTTPS from the VPC", protocol: "tcp", fromPort: 443, toPort: 443, cidrBlocks: [layout.cidr] },
+    ],
+    tags: namedTags(scope, "endpoints"),
+  };
+  const group = createSecurityGroup(scope, "endpoints", groupArgs, transform.endpointSecurityGroup);
   const create = (service: string): aws.ec2.VpcEndpoint =>
     scope.create(
       aws.ec2.VpcEndpoint,

@@ -1,6 +1,6 @@
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
-import { type Problem, pathTo } from "../base/problem";
+import { listedTwice, pathTo } from "../base/problem";
 import { type Diagnostics, run } from "../base/rule";
 import { isUnknown } from "../base/unknown";
 import { lookUp } from "../core/lookups";
@@ -33,17 +33,9 @@ function checkZones(zones: number | readonly string[], region: RegionZones): Dia
   return run([unknownZone], { zones, ofRegion: region.all });
 }
 
-function repeatedZones(zones: readonly string[]): Problem[] {
-  return zones.flatMap((zone, index) =>
-    zones.indexOf(zone) < index
-      ? [{ path: pathTo("zones", index), message: `"${zone}" is listed twice. Drop one.` }]
-      : [],
-  );
-}
-
 /** The names of the network's zones: those given, or the region's first that EKS accepts. */
 export function chooseZones(scope: Scope, zones: number | readonly string[]): pulumi.Input<string>[] {
-  if (typeof zones !== "number") scope.report(repeatedZones(zones));
+  if (typeof zones !== "number") scope.report(listedTwice(zones, (index) => pathTo("zones", index), "Drop one."));
   const region = lookUpZones(scope);
   scope.check<unknown>(region, (known) => (isUnknown(known) ? [] : checkZones(zones, known as RegionZones)));
   if (typeof zones !== "number") return [...zones];

@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
-import { type Problem, pathTo } from "../../base/problem";
+import { listedTwice, type Problem, pathTo } from "../../base/problem";
 import { type Fields, input, text } from "../../base/shape";
 import { type IngressRule, ingressProblems, ingressShape } from "./ingress";
 
@@ -90,11 +90,7 @@ export function poolProblems(path: string, pool: PoolArgs): Problem[] {
   const { min, max, instanceTypes, ingress } = withPoolDefaults(pool);
   return [
     ...(min > max ? [{ path: pathTo(path, "min"), message: `${min} is above max, which is ${max}. Change one.` }] : []),
-    ...instanceTypes.flatMap((type, index) =>
-      instanceTypes.indexOf(type) < index
-        ? [{ path: pathTo(path, "instanceTypes", index), message: `"${type}" is listed twice. Remove one.` }]
-        : [],
-    ),
+    ...listedTwice(instanceTypes, (index) => pathTo(path, "instanceTypes", index), "Remove one."),
     ...ingressProblems(pathTo(path, "ingress"), ingress),
   ];
 }

@@ -35,3 +35,6 @@ export function multipart(parts: readonly UserDataPart[]): string {
     `--${boundary}--\n`,
   ].join("\n");
 }
+
+/** The TOML library, which only Bottlerocket's user data needs. */
+export const toml = (): typeof import("smol-toml", { with: { "resolution-mode": "import" }}) => require("smol-toml");

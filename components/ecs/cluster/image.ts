@@ -14,9 +14,3 @@ export function imageParameter(os: PoolOs, { architecture, accelerator }: HostKi
 
 /** The size in GiB of the snapshot that `diskSize` grows, in AWS's images. Bottlerocket's is an empty data disk. */
 export const SMALLEST_DISK: Record<PoolOs, number> = { al2023: 30, bottlerocket: 1 };
-
-/** The disks of a host. Bottlerocket keeps containers on a second one; its first needs only to be encrypted. */
-export function disksOf(os: PoolOs, size: number): { deviceName: string; volumeSize?: number }[] {
-  if (os === "al2023") return [{ deviceName: "/dev/xvda", volumeSize: size }];
-  return [{ deviceName: "/dev/xvda" }, { deviceName: "/dev/xvdb", volumeSize: size }];
-}

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
 import { type Diagnostics, run } from "../../base/rule";
-import { isUnknown } from "../../base/unknown";
+import { isKnownText } from "../../base/unknown";
 import { publicParameter } from "../../core/lookups";
 import { poolProblems, type WithPoolDefaults, withPoolDefaults } from "../../core/pools/args";
 import { hostKindOf, type InstanceHardware, lookUpHardware } from "../../core/pools/hardware";
@@ -101,7 +101,7 @@ export function userDataOf(scope: Scope, pool: PoolPlan, cluster: pulumi.Input<s
 
 /** Refuses a cluster name that ECS does not take. */
 export function clusterNameProblems(name: unknown): Problem[] {
-  if (typeof name !== "string" || isUnknown(name) || /^[\w-]{1,255}$/.test(name)) return [];
+  if (!isKnownText(name) || /^[\w-]{1,255}$/.test(name)) return [];
   return [{ path: "name", message: `"${name}" is not valid. Use up to 255 letters, digits, "-" and "_".` }];
 }
 

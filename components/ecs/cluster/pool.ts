@@ -1,13 +1,14 @@
 import * as aws from "@pulumi/aws";
 import { createRole } from "../../core/iam";
-import { autoName, launchTemplateName, securityGroupName } from "../../core/names";
+import { autoName } from "../../core/names";
 import { SESSION_MANAGER_POLICY } from "../../core/pools/args";
 import { createIngress } from "../../core/pools/ingress";
+import { launchTemplateArgs } from "../../core/pools/launch-template";
 import type { Scope } from "../../core/scope";
+import { createSecurityGroup } from "../../core/security-group";
 import type { VpcPlacement } from "../../network/placement";
 import { capacityProviderNaming } from "../names";
 import { list } from "../values";
-import { disksOf } from "./image";
 import { type PoolPlan, userDataOf } from "./plan";
 
 const HOST_POLICY = "service-role/AmazonEC2ContainerServiceforEC2Role";
@@ -35,12 +36,8 @@ export interface EcsPool {
 type Firewall = Pick<EcsPool, "securityGroup" | "ingress" | "egress">;
 
 function createFirewall(scope: Scope, { name, ingress, transform }: PoolPlan, { vpcId }: VpcPlacement): Firewall {
-  const securityGroup = scope.create(
-    aws.ec2.SecurityGroup,
-    name,
-    { ...securityGroupName(scope.childName(name)), vpcId, description: "Hosts of an ECS pool", tags: scope.tags },
-    { override: transform?.securityGroup },
-  );
+  const args = { vpcId, description: "Hosts of an ECS pool" };
+  const securityGroup = createSecurityGroup(scope, name, args, transform?.securityGroup);
   const egress = scope.create(
     aws.vpc.SecurityGroupEgressRule,
     name,
@@ -48,26 +45,6 @@ function createFirewall(scope: Scope, { name, ingress, transform }: PoolPlan, { 
     { override: transform?.egress },
   );
   return { securityGroup, egress, ingress: createIngress(scope, name, securityGroup.id, ingress, transform?.ingress) };
-}
-
-function launchTemplateArgs(scope: Scope, pool: PoolPlan): aws.ec2.LaunchTemplateArgs {
-  const tags = { Name: scope.childName(pool.name), ...scope.tags };
-  return {
-    ...launchTemplateName(scope.childName(pool.name)),
-    imageId: pool.imageId,
-    updateDefaultVersion: true,
-    metadataOptions: {
-      httpEndpoint: "enabled",
-      httpTokens: "required",
-      httpPutResponseHopLimit: pool.containerMetadataAccess ? 2 : 1,
-    },
-    blockDeviceMappings: disksOf(pool.os, pool.diskSize).map(({ deviceName, volumeSize }) => ({
-      deviceName,
-      ebs: { volumeSize, volumeType: "gp3", encrypted: "true", deleteOnTermination: "true" },
-    })),
-    tagSpecifications: ["instance", "volume", "network-interface"].map((resourceType) => ({ resourceType, tags })),
-    tags: scope.tags,
-  };
 }
 
 function groupArgs(
@@ -133,7 +110,8 @@ export function createPool(scope: Scope, pool: PoolPlan, network: VpcPlacement, 
     aws.ec2.LaunchTemplate,
     name,
     {
-      ...launchTemplateArgs(scope, pool),
+      ...launchTemplateArgs(scope, name, pool),
+      imageId: pool.imageId,
       iamInstanceProfile: { arn: instanceProfile.arn },
       vpcSecurityGroupIds: [firewall.securityGroup.id, ...pool.securityGroupIds],
       userData: userDataOf(scope, pool, cluster.name),

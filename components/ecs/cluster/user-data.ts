@@ -1,14 +1,14 @@
 // How a new host learns its cluster and pool.
 
+import { sortedByKey } from "../../base/maps";
 import { merge } from "../../base/merge";
 import { type Problem, pathTo } from "../../base/problem";
 import { type Finding, run } from "../../base/rule";
 import { isPlainObject, isUnknown } from "../../base/unknown";
 import type { PoolOs } from "../../core/pools/args";
 import { userDataSize } from "../../core/pools/rules";
-import { multipart, shellWord, userPart } from "../../core/pools/user-data";
+import { multipart, shellWord, toml, userPart } from "../../core/pools/user-data";
 import { POOL_ATTRIBUTE } from "../placement/compute";
-import { sortedEntries } from "../values";
 import { bottlerocketSetting } from "./rules";
 
 type Setting = string | number | boolean | readonly string[];
@@ -38,15 +38,11 @@ const DECIDED = new Map([
   ["reserved-memory", "Use the pool's reservedMemory."],
 ]);
 
-const toml = (): typeof import("smol-toml", { with: { "resolution-mode": "import" }}) => require("smol-toml");
-
-const sorted = <T>(map: Readonly<Record<string, T>>): Record<string, T> => Object.fromEntries(sortedEntries(map));
-
 const attributesOf = ({ attributes, pool }: HostConfig): Record<string, string> =>
-  sorted({ ...attributes, [POOL_ATTRIBUTE]: pool });
+  sortedByKey({ ...attributes, [POOL_ATTRIBUTE]: pool });
 
 function al2023(config: HostConfig): string {
-  const settings: Record<string, Setting> = sorted({
+  const settings: Record<string, Setting> = sortedByKey({
     ECS_CLUSTER: config.cluster,
     ECS_INSTANCE_ATTRIBUTES: JSON.stringify(attributesOf(config)),
     ...(!config.containerMetadataAccess && { ECS_AWSVPC_BLOCK_IMDS: true }),
@@ -72,7 +68,7 @@ function bottlerocket(config: HostConfig): string {
     ...(config.privilegedDaemon && { "allow-privileged-containers": true }),
   };
   const decided = {
-    ...sorted(config.agentSettings),
+    ...sortedByKey(config.agentSettings),
     cluster: config.cluster,
     ...(config.reservedMemory > 0 && { "reserved-memory": config.reservedMemory }),
     "instance-attributes": attributesOf(config),

@@ -1,15 +1,15 @@
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
+import { sortedEntries } from "../../base/maps";
 import { fields, input, text, textMap, word } from "../../base/shape";
 import { isDeferred, isPlainObject, UNKNOWN } from "../../base/unknown";
-import { derive } from "../../core/derive";
 import { keyArnShape } from "../../core/iam";
+import { derive } from "../../core/settle";
 import type { TarImage } from "../../daemon/settings";
 import { isTarImage } from "../../registry/image";
 import { CONTAINER } from "../../rules/api/task-definition";
 import { argumentFields, type EcsInputs, flag, listOf } from "../shapes";
-import { sortedEntries } from "../values";
 
 /** A secret that is encrypted with a key of your own. */
 export interface EcsSecretSource {

@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { type Problem, pathTo } from "../../base/problem";
 import { fields, opaque, shapeProblems, text } from "../../base/shape";
-import { isDeferred, isPlainObject, isUnknown } from "../../base/unknown";
+import { isDeferred, isKnownText, isPlainObject } from "../../base/unknown";
 import { POOL_FIELDS, type PoolOs } from "../../core/pools/args";
 import { type InstanceHardware, lookUpHardware } from "../../core/pools/hardware";
 import type { Scope } from "../../core/scope";
@@ -113,8 +113,7 @@ const existingShape = fields<ExistingEcsCluster>({
 /** The name, and the label for messages, of the cluster with this ARN. Refuses anything but a cluster's ARN. */
 export function namesFromArn(scope: Scope, arn: pulumi.Input<string>): Pick<ClusterDescription, "name" | "label"> {
   scope.check(arn, (value): Problem[] => {
-    if (typeof value !== "string" || isUnknown(value) || /^arn:[^:]+:ecs:[^:]*:\d*:cluster\/[\w-]+$/.test(value))
-      return [];
+    if (!isKnownText(value) || /^arn:[^:]+:ecs:[^:]*:\d*:cluster\/[\w-]+$/.test(value)) return [];
     const message = `"${value}" is not a cluster's ARN. Write arn:<partition>:ecs:<region>:<account>:cluster/<name>.`;
     return [{ path: "cluster.arn", message }];
   });

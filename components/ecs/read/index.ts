@@ -8,7 +8,7 @@ import { Unwrapping } from "./unwrap";
 const MOST_PROBLEMS = 1000;
 
 function read(input: string | Uint8Array, subject: string): RegisterTaskDefinitionRequest {
-  const text = decodeDefinition(input, subject, "readTaskDefinitionFile");
+  const text = decodeDefinition(input, subject);
   const problems: Problem[] = [];
   const request = new Unwrapping(problems).root(parse(text, subject));
   const untold = problems.splice(MOST_PROBLEMS).length;

@@ -1,20 +1,11 @@
 // Reads a rollout from what `aws.ecs.getService` reports. It has no `rolloutState`, so the events stand in for that.
+import type * as aws from "@pulumi/aws";
 
 /** One of a service's deployments. */
-export interface DeploymentState {
-  id: string;
-  status: string;
-  taskDefinition: string;
-  createdAt: string;
-  desiredCount: number;
-  runningCount: number;
-}
+type DeploymentState = aws.types.output.ecs.GetServiceDeployment;
 
 /** One of a service's events. */
-export interface ServiceEvent {
-  createdAt: string;
-  message: string;
-}
+type ServiceEvent = aws.types.output.ecs.GetServiceEvent;
 
 /** A service as ECS describes it. */
 export interface ServiceState {

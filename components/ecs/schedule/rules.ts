@@ -1,7 +1,7 @@
 // What EventBridge Scheduler takes. Its cron is not Unix's: six fields, `?`, and weekdays from 1 for Sunday.
 
 import { error, type Rule } from "../../base/rule";
-import { isUnknown } from "../../base/unknown";
+import { isKnownText, isUnknown } from "../../base/unknown";
 import type { EcsScheduleArgs } from "./args";
 
 /** When and how often a schedule runs. */
@@ -111,7 +111,7 @@ export const TIMING_RULES: readonly Rule<Timing>[] = [
     "A schedule's time zone is in the IANA database.",
     "EventBridge Scheduler guide, schedule-types",
     ({ timeZone }, report) => {
-      if (typeof timeZone !== "string" || isUnknown(timeZone) || isTimeZone(timeZone)) return;
+      if (!isKnownText(timeZone) || isTimeZone(timeZone)) return;
       report("timeZone", `"${timeZone}" is not a time zone. Write an IANA name, such as "Europe/Berlin".`);
     },
   ),

@@ -4,8 +4,9 @@ import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
 import { fields, input, opaque, text } from "../../base/shape";
 import type { Override } from "../../core/overrides";
+import { port } from "../../daemon/settings";
 import { clusterTargetShape, type EcsClusterTarget } from "../placement/description";
-import { count, type EcsInputs, integer, listOf, optionalFields, port } from "../shapes";
+import { count, type EcsInputs, integer, listOf, optionalFields } from "../shapes";
 import { type EcsTaskSettings, type EcsTaskTransform, TASK_FIELDS, taskTransformShape } from "../task/args";
 import { type EcsLoadBalancer, loadBalancerShape } from "./load-balancer-args";
 

@@ -1,10 +1,10 @@
 // The security group rules around a load balancer: from its clients, and to just the ports that it uses.
 
 import * as aws from "@pulumi/aws";
-import * as pulumi from "@pulumi/pulumi";
-import { derive } from "../../core/derive";
-import { lookUp } from "../../core/lookups";
+import type * as pulumi from "@pulumi/pulumi";
+import { existingVpc } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
+import { derive } from "../../core/settle";
 import { layoutOf, type VpcPlacement } from "../../network/placement";
 import type { Binding, MappedPort } from "./bindings";
 import type { EcsClassicLoadBalancer, EcsLoadBalancer, EcsNewLoadBalancer } from "./load-balancer-args";
@@ -87,12 +87,6 @@ export function admitBalancer(
   });
 }
 
-function vpcRange(scope: Scope, network: VpcPlacement): pulumi.Input<string> {
-  return pulumi
-    .output(network.vpcId)
-    .apply((id) => lookUp(scope, `vpc ${id}`, (opts) => aws.ec2.getVpcOutput({ id }, opts).cidrBlock));
-}
-
 /** Lets clients in to a new load balancer. Rules are named by port, so port 80 keeps its rule when HTTPS comes. */
 export function admitClients(
   scope: Scope,
@@ -107,7 +101,7 @@ export function admitClients(
   const sources = new Map<string, object>(
     // A URN cannot hold "::".
     cidrs?.map((cidr) => [cidr.replaceAll(":", "_"), cidr.includes(":") ? { cidrIpv6: cidr } : { cidrIpv4: cidr }]) ?? [
-      ["vpc", { cidrIpv4: vpcRange(scope, network) }],
+      ["vpc", { cidrIpv4: existingVpc(scope, network.vpcId).cidrBlock }],
     ],
   );
   return listeners.flatMap((traffic) =>

@@ -1,10 +1,11 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { pathTo } from "../../base/problem";
-import { derive } from "../../core/derive";
 import { autoName } from "../../core/names";
 import type { Scope } from "../../core/scope";
-import { createSecurityGroup } from "../task/network";
+import { createSecurityGroup } from "../../core/security-group";
+import { derive } from "../../core/settle";
+import { securityGroupNaming } from "../names";
 import type { ClusterTaskPlan } from "../task/plan";
 import { list } from "../values";
 import { type Admitted, admitBalancer, admitClients, type TargetGroupBinding, type Traffic } from "./balancer-access";
@@ -100,7 +101,8 @@ function createBalancer(
   const plain = isHttp ? "HTTP" : derive(ipProtocol, (name) => name.toUpperCase());
   const protocol = certificateArn ? (isHttp ? "HTTPS" : "TLS") : plain;
 
-  const groupArgs = { vpcId: network.vpcId, description: "Load balancer of an ECS service" };
+  const naming = securityGroupNaming(scope.childName(`lb-${key}`));
+  const groupArgs = { ...naming, vpcId: network.vpcId, description: "Load balancer of an ECS service" };
   const securityGroup = createSecurityGroup(scope, `lb-${key}`, groupArgs, transform.securityGroup);
   const balancerArgs = {
     ...elbName(scope.childName(key)),

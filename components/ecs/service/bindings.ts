@@ -1,13 +1,13 @@
 // Which container port each load balancer sends traffic to.
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
+import { sortedEntries } from "../../base/maps";
 import { type Problem, pathTo } from "../../base/problem";
 import { suggestion } from "../../base/spelling";
 import { isUnknown } from "../../base/unknown";
 import type { VpcPlacement } from "../../network/placement";
 import type { EcsInputs } from "../shapes";
 import type { ClusterTaskPlan } from "../task/plan";
-import { sortedEntries } from "../values";
 import type { EcsServiceArgs } from "./args";
 import type { EcsLoadBalancer, EcsNewLoadBalancer, EcsTargetHealthCheck } from "./load-balancer-args";
 

@@ -1,5 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { sortedEntries } from "../../base/maps";
 import { type Problem, pathTo } from "../../base/problem";
 import { shapeProblems } from "../../base/shape";
 import { isDeferred, isPlainObject, UNKNOWN } from "../../base/unknown";
@@ -7,7 +8,6 @@ import { formerNames } from "../../core/renames";
 import type { Scope } from "../../core/scope";
 import type { ClusterTaskPlan } from "../task/plan";
 import type { EcsTask } from "../task/task";
-import { sortedEntries } from "../values";
 import { connectRefShape, type EcsConnectPort, type EcsConnectRef, type EcsServiceArgs } from "./args";
 import { mappedPorts } from "./bindings";
 

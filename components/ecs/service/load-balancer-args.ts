@@ -4,7 +4,8 @@ import { z } from "zod";
 import { fields, input, text } from "../../base/shape";
 import { type Override, transformShape } from "../../core/overrides";
 import { ingressShape } from "../../core/pools/ingress";
-import { count, integer, oneKindOf, optionalFields, port } from "../shapes";
+import { port } from "../../daemon/settings";
+import { count, integer, oneKindOf, optionalFields } from "../shapes";
 import { subnetIdsShape } from "../task/args";
 
 /** The port that a load balancer sends traffic to. */

@@ -2,7 +2,7 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { UNKNOWN } from "../../base/unknown";
-import { derive } from "../../core/derive";
+import { derive } from "../../core/settle";
 import { fallbackName } from "../names";
 import { ownGroupOptions, usesOwnGroup } from "../task/logs";
 import { launchArgs } from "../task/render";

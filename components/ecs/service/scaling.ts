@@ -1,7 +1,7 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
-import { derive } from "../../core/derive";
 import type { Scope } from "../../core/scope";
+import { derive } from "../../core/settle";
 import { fallbackName } from "../names";
 import type { EcsServiceArgs } from "./args";
 import type { EcsLoadBalancerResources } from "./balancers";

@@ -1,12 +1,13 @@
 // One daemon's settings as containers of a Fargate task.
 
+import { sortedEntries } from "../../base/maps";
 import { normalPath } from "../../daemon/binds";
 import type { Daemon } from "../../daemon/define";
 import type { EffectiveSettings } from "../../daemon/effective-settings";
 import type { EcsFargateSettings } from "../../daemon/targets/ecs-fargate";
 import type { EcsContainerDefinition } from "../container/container";
 import { daemonContainers, type MountPoint } from "../container/daemon";
-import { compact, sortedEntries, unlessEmpty } from "../values";
+import { compact, unlessEmpty } from "../values";
 
 /** A daemon that runs in a Fargate task. */
 export interface Sidecar {

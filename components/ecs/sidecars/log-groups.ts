@@ -2,7 +2,7 @@
 
 import type { Input } from "@pulumi/pulumi";
 import { isDeferred } from "../../base/unknown";
-import { derive } from "../../core/derive";
+import { derive } from "../../core/settle";
 import { type Destination, outputDestinations } from "../../daemon/presets/destinations";
 import { narrowedResources } from "../../daemon/presets/service-scope";
 import { fillReferences } from "../../daemon/references";

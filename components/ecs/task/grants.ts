@@ -60,15 +60,11 @@ export function namedBy({
   };
 }
 
-const ECR_IMAGE = /^(\d{12})\.dkr[.-]ecr(?:-fips)?\.([a-z0-9-]+)\.[^/]+\/([^:@]+)/;
+/** An image in a private ECR registry: its account, region and repository. */
+export const ECR_IMAGE = /^(\d{12})\.dkr[.-]ecr(?:-fips)?\.([a-z0-9-]+)\.[^/]+\/([^:@]+)/;
 const SECRET_THROUGH_SSM = /:parameter\/aws\/reference\/secretsmanager\/(.+)$/;
 const serviceOf = (arn: string): string | undefined => /^arn:[^:]*:([^:]*):/.exec(arn)?.[1];
 const texts = (values: readonly unknown[]): string[] => values.filter((value) => typeof value === "string");
-
-/** Whether `image` is in a private ECR registry. */
-export function isEcrImage(image: string): boolean {
-  return ECR_IMAGE.test(image);
-}
 
 /** The sign-in to ECR, which takes no resource. */
 export const ECR_SIGN_IN: PolicyStatement = { actions: ["ecr:GetAuthorizationToken"], resources: ["*"] };

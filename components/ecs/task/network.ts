@@ -3,11 +3,11 @@ import type { Input } from "@pulumi/pulumi";
 import { type Problem, pathTo } from "../../base/problem";
 import { run } from "../../base/rule";
 import { UNKNOWN } from "../../base/unknown";
-import { autoName } from "../../core/names";
-import type { Override } from "../../core/overrides";
 import { createIngress, ingressProblems } from "../../core/pools/ingress";
 import type { Scope } from "../../core/scope";
+import { createSecurityGroup } from "../../core/security-group";
 import { layoutOf } from "../../network/placement";
+import { securityGroupNaming } from "../names";
 import type { Compute } from "../placement/compute";
 import type { ClusterDescription } from "../placement/description";
 import { ineffective, list } from "../values";
@@ -33,18 +33,6 @@ export interface EcsNetworkConfiguration {
 export interface TaskNetwork {
   securityGroup?: aws.ec2.SecurityGroup;
   rules: aws.vpc.SecurityGroupIngressRule[];
-}
-
-/** Makes the security group `<name>-<role>`. EC2 keeps names that start with `sg-` for ids. */
-export function createSecurityGroup(
-  scope: Scope,
-  role: string,
-  args: aws.ec2.SecurityGroupArgs,
-  override: Override<aws.ec2.SecurityGroupArgs> | undefined,
-): aws.ec2.SecurityGroup {
-  const name = scope.childName(role);
-  const naming = /^sg(-|$)/i.test(name) ? { namePrefix: "ecs-" } : autoName(name, 255);
-  return scope.create(aws.ec2.SecurityGroup, role, { ...naming, ...args, tags: scope.tags }, { override });
 }
 
 /** Whether a task needs a security group of its own. Beside the user's groups, it does only to hold derived rules. */
@@ -141,7 +129,8 @@ export function createTaskNetwork(scope: Scope, { args, cluster, request, hasOwn
   const { securityGroupIds: brought, ingress = [], transform } = args;
   // Groups add up, so an open one beside the user's would undo their limits on what the task may reach.
   const groupArgs = { vpcId: cluster.network.vpcId, description: "ECS tasks", egress: brought ? [] : [ANYWHERE] };
-  const securityGroup = createSecurityGroup(scope, "", groupArgs, transform?.securityGroup);
+  const naming = securityGroupNaming(scope.name);
+  const securityGroup = createSecurityGroup(scope, "", { ...naming, ...groupArgs }, transform?.securityGroup);
   return {
     securityGroup,
     rules: [

@@ -2,9 +2,9 @@
 import type * as aws from "@pulumi/aws";
 import type { Input } from "@pulumi/pulumi";
 import { isDeferred } from "../../base/unknown";
-import { derive } from "../../core/derive";
 import { json } from "../../core/json";
 import type { Tags } from "../../core/scope";
+import { derive } from "../../core/settle";
 import { parseCpu, parseMemory } from "../../rules/fargate-sizes";
 import type { EcsContainerDefinition } from "../container/container";
 import { unlessEmpty } from "../values";

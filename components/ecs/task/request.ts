@@ -4,7 +4,7 @@ import type { Input } from "@pulumi/pulumi";
 import * as pulumi from "@pulumi/pulumi";
 import type { Problem } from "../../base/problem";
 import { UNKNOWN } from "../../base/unknown";
-import { derive } from "../../core/derive";
+import { derive } from "../../core/settle";
 import { definitionOf, type EcsContainer, type EcsContainerDefinition } from "../container/container";
 import type { Compute } from "../placement/compute";
 import type { EcsInputs } from "../shapes";

@@ -2,18 +2,18 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import { run } from "../../base/rule";
 import { isUnknown, UNKNOWN } from "../../base/unknown";
-import { derive } from "../../core/derive";
+import { madeFrom, structureOf } from "../../core/facts";
 import { createRole, policyDocument } from "../../core/iam";
-import { madeFrom, structureOf } from "../../core/json";
 import { logKeyStatements } from "../../core/logs";
 import { accountOf, arnOf, lookUp, partitionOf, regionOf } from "../../core/lookups";
 import { autoName } from "../../core/names";
 import type { Scope } from "../../core/scope";
+import { derive } from "../../core/settle";
 import type { PolicyStatement } from "../../daemon/statements";
 import { secretKeysOf } from "../container/container";
 import type { ExecDescription } from "../placement/description";
 import type { EcsRoleArgs } from "./args";
-import { ECR_SIGN_IN, executionStatements, type Home, isEcrImage, type Named, namedBy } from "./grants";
+import { ECR_IMAGE, ECR_SIGN_IN, executionStatements, type Home, type Named, namedBy } from "./grants";
 import type { TaskPlan } from "./plan";
 import { type EcsTaskRequest, givenContainers, isGranted } from "./request";
 import { executionPolicySize } from "./rules";
@@ -117,7 +117,7 @@ function homeOf(scope: Scope): pulumi.Output<Home> {
 
 function mayNeedAccess({ images, files, ...rest }: Named): boolean {
   return (
-    images.some((image) => isUnknown(image) || isEcrImage(String(image))) ||
+    images.some((image) => isUnknown(image) || ECR_IMAGE.test(String(image))) ||
     files.some((file) => isUnknown(file) || String(file).startsWith("arn:")) ||
     Object.values(rest).some((values) => values.length > 0)
   );

@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { run } from "../../base/rule";
 import { isDeferred } from "../../base/unknown";
-import { derive } from "../../core/derive";
 import type { Scope } from "../../core/scope";
+import { derive } from "../../core/settle";
 import { type FargateSize, fargateTiers, parseCpu, parseMemory, smallestFargateSize } from "../../rules/fargate-sizes";
 import type { EcsTaskArgs } from "./args";
 import { type EcsTaskRequest, givenContainers } from "./request";
@@ -12,10 +12,7 @@ import { taskSizeRaised } from "./rules";
 const UNSTATED: FargateSize = { cpu: 256, memory: 512 };
 
 /** What one container asks for. */
-export interface Share {
-  cpu?: number;
-  memory?: number;
-}
+type Share = Partial<FargateSize>;
 
 /** What decides a Fargate task's size. */
 export interface Sizing {

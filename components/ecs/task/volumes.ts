@@ -1,13 +1,13 @@
 import type * as ecs from "@aws-sdk/client-ecs";
 import type { Input } from "@pulumi/pulumi";
 import { z } from "zod";
+import { sortedEntries } from "../../base/maps";
 import { type Problem, pathTo } from "../../base/problem";
 import { fields, input, text, textMap, word } from "../../base/shape";
 import { UNKNOWN } from "../../base/unknown";
 import { keyArnShape } from "../../core/iam";
 import type { EcsContainerDefinition } from "../container/container";
 import { integer, oneKindOf } from "../shapes";
-import { sortedEntries } from "../values";
 import type { EcsTaskSettings } from "./args";
 import type { VolumeDefinition } from "./request";
 

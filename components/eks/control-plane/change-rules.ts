@@ -1,7 +1,6 @@
 // Changes that the provider plans as updates in place, and that EKS then refuses. Only the running cluster shows them.
 import { error } from "../../base/rule";
-import { isUnknown } from "../../base/unknown";
-import { isKnownText } from "../../kubernetes/values";
+import { isKnownText, isUnknown } from "../../base/unknown";
 import type { Zone } from "../subnets/rules";
 
 const minorOf = (version: unknown): number =>

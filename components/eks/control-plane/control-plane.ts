@@ -2,12 +2,12 @@ import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
 import type { Problem } from "../../base/problem";
 import { run } from "../../base/rule";
+import { isKnownText } from "../../base/unknown";
 import { createRole } from "../../core/iam";
 import { createLogGroup } from "../../core/logs";
-import { lookUp } from "../../core/lookups";
-import { securityGroupName } from "../../core/names";
+import { existingVpc, lookUp } from "../../core/lookups";
 import { createIngress } from "../../core/pools/ingress";
-import { isKnownText } from "../../kubernetes/values";
+import { createSecurityGroup } from "../../core/security-group";
 import { layoutOf } from "../../network/placement";
 import { type ComponentContext, lookUpBeforeUpdate } from "../context";
 import { checkKeptByControlPlane, sortedIds, zonesOf } from "../subnets/subnets";
@@ -26,37 +26,26 @@ export interface ControlPlane {
   key?: aws.kms.Key;
 }
 
-function existingVpc({ scope, args: { network } }: ComponentContext): pulumi.Output<aws.ec2.GetVpcResult> {
-  return pulumi
-    .output(network.vpcId)
-    .apply((id) => lookUp(scope, `description of ${id}`, (opts) => aws.ec2.getVpcOutput({ id }, opts)));
-}
-
 /** Checks that an existing VPC has DNS on. A `Network` always has. */
-function checkVpcDns(context: ComponentContext): void {
-  if (layoutOf(context.args.network)) return;
-  const off = existingVpc(context).apply((vpc) =>
+function checkVpcDns({ scope, args: { network } }: ComponentContext): void {
+  if (layoutOf(network)) return;
+  const off = existingVpc(scope, network.vpcId).apply((vpc) =>
     (["enableDnsSupport", "enableDnsHostnames"] as const).filter((attribute) => vpc[attribute] === false).join(" and "),
   );
-  context.scope.check(off, (known) => run([vpcDns], known));
+  scope.check(off, (known) => run([vpcDns], known));
 }
 
 type EndpointGroup = { securityGroup: aws.ec2.SecurityGroup; rules: pulumi.Resource[] };
 
 /** The group that lets operators and CI reach the private endpoint. EKS's own group admits only nodes and pods. */
-function createEndpointGroup(context: ComponentContext): EndpointGroup {
-  const { scope, args, transform } = context;
+function createEndpointGroup({ scope, args, transform }: ComponentContext): EndpointGroup {
   const { network, endpoint: { privateCidrs = [] } = {} } = args;
   const { tags } = scope;
-  const securityGroup = scope.create(
-    aws.ec2.SecurityGroup,
-    "api",
-    { ...securityGroupName(scope.childName("api")), vpcId: network.vpcId, description: "Kubernetes API", tags },
-    { override: transform.securityGroup },
-  );
+  const groupArgs = { vpcId: network.vpcId, description: "Kubernetes API" };
+  const securityGroup = createSecurityGroup(scope, "api", groupArgs, transform.securityGroup);
   const { id: securityGroupId } = securityGroup;
   const override = transform.ingressRule;
-  const cidrIpv4 = layoutOf(network)?.cidr ?? existingVpc(context).cidrBlock;
+  const cidrIpv4 = layoutOf(network)?.cidr ?? existingVpc(scope, network.vpcId).cidrBlock;
   scope.check(cidrIpv4, (range) =>
     privateCidrs
       .filter((cidr) => cidr === range)

@@ -1,11 +1,11 @@
 import * as aws from "@pulumi/aws";
 import type * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { isKnownText } from "../../base/unknown";
 import { regionOf } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
 import { kubernetesSdk } from "../../core/sdks";
 import { settle } from "../../core/settle";
-import { isKnownText } from "../../kubernetes/values";
 import type { EksKubeconfigArgs } from "../args";
 import type { ClusterContext } from "../context";
 

@@ -1,3 +1,4 @@
+import { sortedByKey, sortedEntries } from "../../base/maps";
 import { pathTo } from "../../base/problem";
 import { type Diagnostics, run } from "../../base/rule";
 import { UNKNOWN } from "../../base/unknown";
@@ -6,7 +7,6 @@ import type { Tags } from "../../core/scope";
 import type { Target } from "../../daemon/coverage";
 import type { PodSelector } from "../../kubernetes/cluster";
 import { wildcardRegex } from "../../kubernetes/names";
-import { sortedEntries } from "../../kubernetes/values";
 import { checkFargateProfile } from "../../rules/check";
 import type { EksClusterArgs } from "../args";
 import type { EksFargateProfileArgs, EksFargateSelector } from "../args/fargate";
@@ -34,7 +34,7 @@ export function planProfiles(cluster: string, { fargateProfiles }: EksClusterArg
   return sortedEntries(fargateProfiles).map(([name, profile]) => {
     const written = (profile.selectors ?? DEFAULT_SELECTORS).map(({ namespace = "default", labels = {} }) => ({
       namespace,
-      ...(Object.keys(labels).length > 0 && { labels: Object.fromEntries(sortedEntries(labels)) }),
+      ...(Object.keys(labels).length > 0 && { labels: sortedByKey(labels) }),
     }));
     const distinct = Object.fromEntries(written.map((selector) => [canonicalJson(selector), selector]));
     const selectors = sortedEntries(distinct).map(([, selector]) => selector);

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { merge } from "../../base/merge";
@@ -7,7 +6,7 @@ import { UNKNOWN } from "../../base/unknown";
 import { createRole, type GrantedRole } from "../../core/iam";
 import { json } from "../../core/json";
 import { arnOf } from "../../core/lookups";
-import { autoName } from "../../core/names";
+import { autoName, shortHash } from "../../core/names";
 import { applyOverride } from "../../core/overrides";
 import type { Scope } from "../../core/scope";
 import type { PolicyStatement } from "../../daemon/statements";
@@ -55,7 +54,7 @@ function createPodExecutionRole(context: ClusterContext, statements: readonly Po
 function nameByContent(profile: ProfilePlan, args: aws.eks.FargateProfileArgs): pulumi.Output<string> {
   const { tags, subnetIds, ...fixed } = applyOverride(args, profile.transform?.profile);
   return json(profile.keepsSubnets ? fixed : { ...fixed, subnetIds }).apply(
-    (content) => `fargate-${profile.name}-${createHash("sha256").update(content).digest("hex").slice(0, 8)}`,
+    (content) => `fargate-${profile.name}-${shortHash(content)}`,
   );
 }
 

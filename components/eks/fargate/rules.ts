@@ -2,9 +2,8 @@ import { DEFAULT_RETENTION_DAYS, retentionOf } from "../../base/log-groups";
 import { pathTo } from "../../base/problem";
 import { type Diagnostics, error, type Rule, run, warning } from "../../base/rule";
 import { suggestion } from "../../base/spelling";
-import { isUnknown } from "../../base/unknown";
+import { isKnownText, isUnknown } from "../../base/unknown";
 import type { EksLogRouterSettings, LogRouterSection } from "../../daemon/targets/eks-log-router";
-import { isKnownText } from "../../kubernetes/values";
 import { LONGEST_CONFIG, PART_NAMES, PARTS, renderRouterConfig, settingOf, sizeOf } from "./router-config";
 
 const LOGGING_GUIDE = "EKS user guide: Start AWS Fargate logging for your cluster";

@@ -1,9 +1,10 @@
+import { sortedByKey, sortedEntries } from "../../base/maps";
 import { pathTo } from "../../base/problem";
 import { type Diagnostics, run } from "../../base/rule";
 import { poolProblems, type WithPoolDefaults, withPoolDefaults } from "../../core/pools/args";
 import type { Target } from "../../daemon/coverage";
 import { type KubernetesTaint, poolLabelOf } from "../../kubernetes/cluster";
-import { repeats, sortedEntries } from "../../kubernetes/values";
+import { repeats } from "../../kubernetes/values";
 import type { EksClusterArgs } from "../args";
 import type { EksPoolArgs } from "../args/pools";
 import { POOL_RULES } from "./rules";
@@ -34,7 +35,7 @@ export function planPools(cluster: string, args: EksClusterArgs): PoolPlan[] {
     target: { kind: "kubernetes", name: `${cluster}/${name}`, pool: name },
     path: pathTo("pools", name),
     poolLabel,
-    nodeLabels: Object.fromEntries(sortedEntries({ ...pool.labels, [poolLabel]: name })),
+    nodeLabels: sortedByKey({ ...pool.labels, [poolLabel]: name }),
     taints: (pool.taints ?? []).map((taint) => ({ ...taint, effect: taint.effect ?? "NoSchedule" })),
     keepsSubnets: (pool.subnetIds ?? pool.transform?.nodeGroup?.args?.subnetIds) === undefined,
   }));

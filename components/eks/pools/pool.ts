@@ -4,10 +4,12 @@ import { pathTo } from "../../base/problem";
 import { run } from "../../base/rule";
 import { createRole } from "../../core/iam";
 import { publicParameter } from "../../core/lookups";
-import { autoName, launchTemplateName, securityGroupName } from "../../core/names";
+import { autoName } from "../../core/names";
 import { SESSION_MANAGER_POLICY } from "../../core/pools/args";
 import { hostKindOf, type InstanceHardware, lookUpHardware } from "../../core/pools/hardware";
 import { createIngress } from "../../core/pools/ingress";
+import { launchTemplateArgs } from "../../core/pools/launch-template";
+import { createSecurityGroup } from "../../core/security-group";
 import { type CheckedCompute, type ClusterContext, type ComponentContext, lookUpBeforeUpdate } from "../context";
 import { checkKeptByCompute, checkPoolSubnets, sortedIds } from "../subnets/subnets";
 import { nodeImageOf } from "./node-image";
@@ -46,29 +48,10 @@ function userDataOf({ cluster }: ClusterContext, pool: PoolPlan): pulumi.Output<
   });
 }
 
-function disksOf({ os, diskSize }: PoolPlan): aws.types.input.ec2.LaunchTemplateBlockDeviceMapping[] {
-  const ebs = { volumeType: "gp3", encrypted: "true", deleteOnTermination: "true" };
-  if (os === "al2023") return [{ deviceName: "/dev/xvda", ebs: { ...ebs, volumeSize: diskSize } }];
-  // Bottlerocket keeps its system on one small disk, and images and containers on another.
-  return [
-    { deviceName: "/dev/xvda", ebs },
-    { deviceName: "/dev/xvdb", ebs: { ...ebs, volumeSize: diskSize } },
-  ];
-}
-
 function createGroup({ scope, args }: ClusterContext, role: string, pool: PoolPlan): aws.ec2.SecurityGroup | undefined {
   if (pool.ingress.length === 0) return undefined;
-  const group = scope.create(
-    aws.ec2.SecurityGroup,
-    role,
-    {
-      ...securityGroupName(scope.childName(role)),
-      vpcId: args.network.vpcId,
-      description: "EKS nodes",
-      tags: scope.tags,
-    },
-    { override: pool.transform?.securityGroup },
-  );
+  const groupArgs = { vpcId: args.network.vpcId, description: "EKS nodes" };
+  const group = createSecurityGroup(scope, role, groupArgs, pool.transform?.securityGroup);
   createIngress(scope, role, group.id, pool.ingress, pool.transform?.ingressRule);
   return group;
 }
@@ -80,26 +63,19 @@ function createTemplate(
   own?: aws.ec2.SecurityGroup,
 ): aws.ec2.LaunchTemplate {
   const { scope, cluster } = context;
-  const tags = { Name: scope.childName(role), ...scope.tags };
   return scope.create(
     aws.ec2.LaunchTemplate,
     role,
     {
-      ...launchTemplateName(scope.childName(role)),
+      ...launchTemplateArgs(scope, role, pool),
       imageId: pool.ami,
       userData: userDataOf(context, pool),
-      // With one hop, only pods on the host network can get the node's credentials.
-      metadataOptions: { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 },
-      blockDeviceMappings: disksOf(pool),
       // EKS adds its own group only to a template that names none. It joins nodes, pods and the control plane.
       vpcSecurityGroupIds: [
         cluster.vpcConfig.clusterSecurityGroupId,
         ...(own ? [own.id] : []),
         ...pool.securityGroupIds,
       ],
-      tagSpecifications: ["instance", "volume", "network-interface"].map((resourceType) => ({ resourceType, tags })),
-      updateDefaultVersion: true,
-      tags: scope.tags,
     },
     { override: pool.transform?.launchTemplate },
   );

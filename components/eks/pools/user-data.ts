@@ -1,9 +1,9 @@
 import { mapLeaves, merge } from "../../base/merge";
 import { pathTo } from "../../base/problem";
 import { type Diagnostics, run } from "../../base/rule";
-import { isPlainObject, isUnknown } from "../../base/unknown";
+import { isKnownText, isPlainObject } from "../../base/unknown";
 import { userDataSize } from "../../core/pools/rules";
-import { multipart, type UserDataPart, userPart } from "../../core/pools/user-data";
+import { multipart, toml, type UserDataPart, userPart } from "../../core/pools/user-data";
 import type { PoolPlan } from "./plan";
 
 const NODE_CONFIG = "application/node.eks.aws";
@@ -24,8 +24,6 @@ const TYPICAL_JOIN: JoinDetails = {
   certificateAuthority: "c".repeat(1500),
   cidr: "172.20.0.0/16",
 };
-
-const toml = (): typeof import("smol-toml", { with: { "resolution-mode": "import" }}) => require("smol-toml");
 
 function kubeletFlags({ nodeLabels, taints }: PoolPlan): string[] {
   const labels = Object.entries(nodeLabels).map(([key, value]) => `${key}=${value}`);
@@ -91,7 +89,7 @@ function bottlerocketFault(pool: PoolPlan, own: string, join: JoinDetails | unde
 
 /** Finds user data that cannot be merged with the pool's own, or that is too large. */
 export function checkUserData(pool: PoolPlan, own: unknown): Diagnostics {
-  if (typeof own !== "string" || isUnknown(own)) return [];
+  if (!isKnownText(own)) return [];
   const path = pathTo(pool.path, "userData");
   const join = pool.ami === undefined ? undefined : TYPICAL_JOIN;
   const mimeFault = /^\s*(MIME-Version|Content-Type):/i.test(own)

@@ -1,6 +1,7 @@
 // Values as CEL source. Nothing that a user wrote reaches an expression except through `celValue`.
+
+import { sortedEntries } from "../../base/maps";
 import { hasWildcard, wildcardRegex } from "../names";
-import { sortedEntries } from "../values";
 
 /** Longshore's own CEL source, which `celValue` passes on unquoted. */
 export class Expression {

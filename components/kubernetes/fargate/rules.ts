@@ -1,14 +1,13 @@
 // The checks that only an injected sidecar needs.
 import { type Problem, pathTo } from "../../base/problem";
 import { type Diagnostics, error, type Rule, run, warning } from "../../base/rule";
-import { isPlainObject } from "../../base/unknown";
+import { isKnownText, isPlainObject } from "../../base/unknown";
 import { cannotExpress, gapProblem } from "../../daemon/placement";
 import { hasWildcard } from "../names";
 import type { PodInputs } from "../pod/inputs";
 import { checkPod } from "../pod/rules";
 import { fieldPath, type Pod, securityContextOf } from "../pod/settings";
 import { checkDnsLabel } from "../rules";
-import { isKnownText } from "../values";
 import type { InjectedProfile, SidecarSettings } from "./plan";
 
 const VERSION = /^v?(\d+)\.(\d+)/;

@@ -1,11 +1,11 @@
 // Whether a daemon's pods can start on each pool. If they could not, the pool's coverage row would be untrue.
 import { error, type Finding, run, warning } from "../../base/rule";
+import { isKnownText } from "../../base/unknown";
 import type { Daemon } from "../../daemon/define";
 import type { KubernetesToleration, NodeRequirement } from "../../daemon/targets/kubernetes";
 import { type KubernetesPool, type KubernetesTaint, poolLabelOf } from "../cluster";
 import type { Claims } from "../objects";
 import { fieldPath } from "../pod/settings";
-import { isKnownText } from "../values";
 import type { NodePlan, NodeSettings } from "./plan";
 
 /** Labels that the kubelet and the cloud set, and a pool's description does not list. */

@@ -2,8 +2,8 @@
 // these rules the update would succeed and the application's pods would be refused later.
 import { pathTo } from "../../base/problem";
 import { error, type Rule } from "../../base/rule";
-import { isPlainObject, isUnknown } from "../../base/unknown";
-import { isKnownText, repeats } from "../values";
+import { isKnownText, isPlainObject, isUnknown } from "../../base/unknown";
+import { repeats } from "../values";
 import { bindsOf, fieldPath, type Pod, resourcesOf, securityContextOf } from "./settings";
 
 const POD_REFERENCE = "https://kubernetes.io/docs/reference/kubernetes-api/workload-resources/pod-v1/";

@@ -1,6 +1,6 @@
 import type { core } from "@pulumi/kubernetes/types/input";
 import type * as pulumi from "@pulumi/pulumi";
-import { madeFrom } from "../../core/json";
+import { madeFrom } from "../../core/facts";
 import { deferredIn, settle } from "../../core/settle";
 import type { EffectiveHealthCheck } from "../../daemon/effective-settings";
 import { cleanLabel, dataKey, fileVolumeNames } from "../names";

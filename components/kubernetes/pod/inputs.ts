@@ -2,6 +2,7 @@
 
 import { createHash, scryptSync } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
+import { sortedEntries } from "../../base/maps";
 import type { Problem } from "../../base/problem";
 import { canonicalJson } from "../../core/json";
 import { kubernetesSdk } from "../../core/sdks";
@@ -12,7 +13,6 @@ import { isTarImage, publishImage } from "../../registry/image";
 import type { KubernetesConnection } from "../cluster";
 import { cleanName, dataKey } from "../names";
 import type { DaemonObjects, ObjectMeta } from "../objects";
-import { sortedEntries } from "../values";
 import { fieldPath, type PodSettings } from "./settings";
 
 const DOCKER_HUB = "docker.io";

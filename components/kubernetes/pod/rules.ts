@@ -2,11 +2,12 @@
 import { pathTo } from "../../base/problem";
 import { type Diagnostics, error, type Rule, run, warning } from "../../base/rule";
 import { suggestion } from "../../base/spelling";
+import { isKnownText } from "../../base/unknown";
 import { normalPath } from "../../daemon/binds";
 import { cannotExpress, gapProblem } from "../../daemon/placement";
 import { cleanLabel, fileVolumeNames } from "../names";
 import { checkAnnotationKey, checkDnsLabel, checkLabel, checkSubdomain } from "../rules";
-import { isKnownText, repeats } from "../values";
+import { repeats } from "../values";
 import { CONTAINER_RULES } from "./container-rules";
 import { variablesInCycles } from "./expansion";
 import { fieldPath, idOf, POD_VARIABLES, type Pod } from "./settings";

@@ -3,11 +3,11 @@ import type { core } from "@pulumi/kubernetes/types/input";
 import type * as pulumi from "@pulumi/pulumi";
 import { merge } from "../../base/merge";
 import { pathTo } from "../../base/problem";
-import { isDeferred, isUnknown } from "../../base/unknown";
+import { isDeferred, isKnownText, isUnknown } from "../../base/unknown";
 import type { Bind } from "../../daemon/binds";
 import type { Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
-import type { EffectiveSettings } from "../../daemon/effective-settings";
+import { type EffectiveSettings, sortedMap } from "../../daemon/effective-settings";
 import { daemonPath } from "../../daemon/placement";
 import { references, referencesIn } from "../../daemon/references";
 import type {
@@ -16,7 +16,7 @@ import type {
   KubernetesVolume,
   RegistryLogin,
 } from "../../daemon/targets/kubernetes";
-import { compact, isKnownText, sortedEntries } from "../values";
+import { compact } from "../values";
 
 const CPU_UNITS_PER_CORE = 1024;
 const MIB_PER_GIB = 1024;
@@ -68,10 +68,6 @@ export function fieldPath(daemon: Daemon, ...steps: readonly PropertyKey[]): str
   return pathTo(daemonPath(daemon), ...steps);
 }
 
-function sortedByKey<T>(map: Readonly<Record<string, T | null>> | undefined): Record<string, T> {
-  return Object.fromEntries(sortedEntries(map ?? {})) as Record<string, T>;
-}
-
 /** Normalises the settings. It runs before references are filled in, which can turn plain values into `Output`s. */
 export function podSettings<Effective extends EffectiveSettings<"kubernetes"> | EffectiveSettings<"eksFargate">>(
   settings: Effective,
@@ -82,10 +78,10 @@ export function podSettings<Effective extends EffectiveSettings<"kubernetes"> | 
   const secretFiles = Object.keys(settings.files).filter((path) => isDeferred(settings.files[path]));
   return {
     ...settings,
-    environmentFrom: sortedByKey(settings.environmentFrom),
-    volumes: sortedByKey(settings.volumes),
-    annotations: sortedByKey(settings.annotations),
-    registries: sortedByKey(settings.registries),
+    environmentFrom: sortedMap(settings.environmentFrom),
+    volumes: sortedMap(settings.volumes),
+    annotations: sortedMap(settings.annotations),
+    registries: sortedMap(settings.registries),
     secretFiles: Object.fromEntries(secretFiles.map((path) => [path, true])),
     mayReferTo: texts.flatMap((text) => (typeof text === "string" ? referencesIn(text) : Object.keys(references))),
   };
