@@ -7,3 +7,8 @@ export function sortedEntries<Value>(map: Readonly<Record<string, Value>> = {}):
 export function sortedByKey<Value>(map: Readonly<Record<string, Value>>): Record<string, Value> {
   return Object.fromEntries(sortedEntries(map));
 }
+
+/** What `make` gives for each of `items`, under the item's name. */
+export function byName<T extends { name: string }, V>(items: readonly T[], make: (item: T) => V): Record<string, V> {
+  return Object.fromEntries(items.map((item) => [item.name, make(item)]));
+}

@@ -74,12 +74,10 @@ export const opaque: z.ZodType<never> = z.custom<never>(
 );
 
 function valueAt(root: unknown, path: readonly PropertyKey[]): unknown {
-  let value = root;
-  for (const step of path) {
-    if (typeof value !== "object" || value === null) return undefined;
-    value = (value as Record<PropertyKey, unknown>)[step];
-  }
-  return value;
+  return path.reduce(
+    (value, step) => (typeof value === "object" && value ? Reflect.get(value, step) : undefined),
+    root,
+  );
 }
 
 function show(value: unknown, path: readonly PropertyKey[]): string {

@@ -13,11 +13,11 @@ import {
   clusterProblems,
   groupContainers,
   hasWorkers,
-  initialSize,
   isPrivate,
   isPublic,
   type ServiceGroup,
   shapeOf,
+  sizesOf,
   subnetsFor,
   tagsOf,
   workersOf,
@@ -50,7 +50,7 @@ function createEksCluster(scope: Scope, args: ContainerClusterArgs, shape: Clust
   const { network, daemons, subnetPref = "all" } = args;
   const { maxPods = 30, logging, pools = [undefined], ...passed } = args.kubernetes as ClusterKubernetes;
   const workers = workersOf(args);
-  const nodeGroup = { args: { scalingConfig: { desiredSize: initialSize(args) } } };
+  const nodeGroup = { args: { scalingConfig: { desiredSize: sizesOf(args).initial } } };
   const capacity = hasWorkers(shape)
     ? { pools: { [WORKERS]: { ...workers, maxPods, transform: { nodeGroup } } } }
     : { fargateProfiles: Object.fromEntries(pools.map((selectors, index) => [index, { selectors }])) };

@@ -67,24 +67,19 @@ export function subnetsFor(
   return pulumi.output([privateSubnetIds, publicSubnetIds]).apply((lists) => lists.flat());
 }
 
-function sizesOf({ instanceCount = DEFAULT_COUNT, minSize, maxSize }: ContainerClusterArgs): {
-  min: number;
-  max: number;
-} {
+/** How many workers there are at the least, at the most and at first. */
+export function sizesOf(args: ContainerClusterArgs): { min: number; max: number; initial: number } {
+  const { instanceCount = DEFAULT_COUNT, minSize, maxSize } = args;
   const min = minSize ?? instanceCount;
-  return { min, max: maxSize ?? Math.max(min, instanceCount) };
-}
-
-/** How many workers there are at first. */
-export function initialSize(args: ContainerClusterArgs): number {
-  const { min, max } = sizesOf(args);
-  return Math.min(Math.max(args.instanceCount ?? DEFAULT_COUNT, min), max);
+  const max = maxSize ?? Math.max(min, instanceCount);
+  return { min, max, initial: Math.min(Math.max(instanceCount, min), max) };
 }
 
 export function workersOf(args: ContainerClusterArgs): PoolArgs {
   const { instanceType = "", instanceSubnetPref = "all_private", amiId, ingressRules, network } = args;
   const subnetIds = isPrivate(instanceSubnetPref) ? undefined : subnetsFor(network, instanceSubnetPref);
-  return { instanceTypes: [instanceType], ...sizesOf(args), ami: amiId, ingress: ingressRules, subnetIds };
+  const { min, max } = sizesOf(args);
+  return { instanceTypes: [instanceType], min, max, ami: amiId, ingress: ingressRules, subnetIds };
 }
 
 function roleOf(name: string, key: string, roles: ReadonlySet<string>): string {

@@ -6,6 +6,7 @@ import type { PolicyStatement } from "../daemon/statements";
 import { autoName } from "./names";
 import type { Override } from "./overrides";
 import type { Scope } from "./scope";
+import { derive } from "./settle";
 
 /** CloudWatch takes 512, but the provider takes a prefix of only 483 before its 26 characters. */
 const LONGEST_NAME = 509;
@@ -38,10 +39,10 @@ export function logKeyStatements(key: pulumi.Input<string> | undefined): PolicyS
   return [{ actions: ["kms:Decrypt", "kms:DescribeKey", "kms:GenerateDataKey"], resources: [key], conditions }];
 }
 
-/** Lets a role write to `group`. */
-export function writeLogsStatement(group: aws.cloudwatch.LogGroup): PolicyStatement {
+/** Lets a role write to the log group with this ARN. */
+export function writeLogsStatement(groupArn: pulumi.Input<string>): PolicyStatement {
   return {
     actions: ["logs:CreateLogStream", "logs:DescribeLogStreams", "logs:PutLogEvents"],
-    resources: [group.arn.apply((arn) => `${arn.replace(/:\*$/, "")}:*`)],
+    resources: [derive(groupArn, (arn) => `${arn.replace(/:\*$/, "")}:*`)],
   };
 }

@@ -1,4 +1,5 @@
 import * as aws from "@pulumi/aws";
+import type { Input } from "@pulumi/pulumi";
 import { autoName } from "./names";
 import type { Override } from "./overrides";
 import type { Scope } from "./scope";
@@ -13,4 +14,9 @@ export function createSecurityGroup(
   // The space makes it a prefix, in which it becomes a dash.
   const naming = autoName(scope.childName(role).replace(/^sg(-|$)/i, "group $&"), 255);
   return scope.create(aws.ec2.SecurityGroup, role, { ...naming, tags: scope.tags, ...args }, { override });
+}
+
+/** The part of a security group rule that admits one TCP port. */
+export function tcpPort(port: Input<number>): { ipProtocol: string; fromPort: Input<number>; toPort: Input<number> } {
+  return { ipProtocol: "tcp", fromPort: port, toPort: port };
 }

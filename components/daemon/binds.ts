@@ -65,11 +65,6 @@ export function parseBind(bind: string): Bind {
   };
 }
 
-/** One bind for each container path, in first-seen order with the last value. */
-export function lastBindWins(binds: readonly string[]): string[] {
-  return [...new Map(binds.map((bind) => [parseBind(bind).containerPath, bind])).values()];
-}
-
 function textWithout(faultOf: (value: string) => string | undefined): z.ZodString {
   return z.string().superRefine((value, context) => {
     const message = faultOf(value);

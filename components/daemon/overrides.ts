@@ -1,11 +1,13 @@
 import { merge } from "../base/merge";
-import { lastBindWins } from "./binds";
+import { parseBind } from "./binds";
 
 /** The settings that an override replaces whole. Merging the fields of two images or two secrets would name neither. */
 export function mergeSetting(inherited: unknown, change: unknown, path: readonly string[]): unknown {
   if (change === null) return undefined;
   if (path.length === 1 && path[0] === "binds") {
-    return lastBindWins([...((inherited ?? []) as string[]), ...(change as string[])]);
+    const binds = [...((inherited ?? []) as string[]), ...(change as string[])];
+    // One bind for each container path, in first-seen order with the last value.
+    return [...new Map(binds.map((bind) => [parseBind(bind).containerPath, bind])).values()];
   }
   const isWhole = path.length === 1 ? path[0] === "image" : path.length === 2 && path[0] === "secrets";
   return isWhole ? change : undefined;

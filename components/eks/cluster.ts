@@ -9,7 +9,7 @@ import { AddonInstaller, type EksAddon } from "./addons/addon";
 import { type EksClusterArgs, type EksKubeconfigArgs, eksClusterShape } from "./args";
 import type { EksAddons } from "./args/addons";
 import type { ServiceAccountRoleArgs } from "./args/identity";
-import { createCompute, lookUpCompute } from "./compute";
+import { byKind, createCompute } from "./compute";
 import type { ClusterContext, ComponentContext } from "./context";
 import { createAccess } from "./control-plane/access";
 import { createControlPlane } from "./control-plane/control-plane";
@@ -84,7 +84,9 @@ export class EksCluster extends CoveredComponent {
     scope.report(checkPlan(plan, args));
     scope.check(plan.access, checkAccess);
     checkClusterZones(component);
-    const checked = lookUpCompute(component, plan.compute, plan.logDaemons.router);
+    const checked = byKind(plan.compute).map(({ kind, plans }) =>
+      kind.lookUp(component, plans, plan.logDaemons.router),
+    );
     const published = publishArchives(component, plan, checked);
 
     // The control plane, and access to it.

@@ -69,15 +69,6 @@ export function byKind(compute: readonly Compute[]): { kind: ComputeKind<Compute
     .filter(({ plans }) => plans.length > 0);
 }
 
-/** Starts the look-ups and checks of the pools and the profiles. */
-export function lookUpCompute(
-  context: ComponentContext,
-  compute: readonly Compute[],
-  router: RouterDaemon | undefined,
-): CheckedCompute<Children>[] {
-  return byKind(compute).map(({ kind, plans }) => kind.lookUp(context, plans, router));
-}
-
 /** Makes the pools and the profiles. */
 export function createCompute(
   context: ClusterContext,

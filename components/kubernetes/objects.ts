@@ -97,10 +97,7 @@ export class DaemonObjects<Transform extends PodInputsTransform = PodInputsTrans
       this.scope.report([{ path: "", message }]);
     }
     const home = namespace === undefined ? undefined : this.namespaces.get(namespace);
-    return this.createChild(objectClass, this.roleOf(args.metadata), args, opts, [
-      ...dependsOn,
-      ...(home ? [home] : []),
-    ]);
+    return this.createChild(objectClass, args, { ...opts, dependsOn: [...dependsOn, ...(home ? [home] : [])] });
   }
 
   /** Creates a namespace if it is missing. A patch does that without owning it, so others can share it. */
@@ -108,16 +105,15 @@ export class DaemonObjects<Transform extends PodInputsTransform = PodInputsTrans
     if (BUILT_IN_NAMESPACES.includes(name) || this.namespaces.has(name)) return;
     const patch = kubernetesSdk().core.v1.NamespacePatch;
     const opts = { override: this.transform.namespace, retainOnDelete: true };
-    this.namespaces.set(name, this.createChild(patch, this.roleOf({ name }), { metadata: { name } }, opts, []));
+    this.namespaces.set(name, this.createChild(patch, { metadata: { name } }, opts));
   }
 
   private createChild<Args, Made extends pulumi.CustomResource>(
     objectClass: ResourceClass<Args, Made>,
-    role: string,
-    args: NoInfer<Args>,
-    opts: ChildOptions<NoInfer<NonNullable<Args>>>,
-    after: readonly pulumi.Resource[],
+    args: NoInfer<Args> & { metadata: Pick<ObjectMeta, "name" | "namespace"> },
+    { dependsOn: after = [], ...opts }: ObjectOptions<NoInfer<NonNullable<Args>>>,
   ): Made {
+    const role = this.roleOf(args.metadata);
     const { provider, dependsOn = [] } = this.cluster;
     const placed = { provider, dependsOn: [...dependsOn, ...after], aliases: this.aliasesOf(role) };
     const made = this.scope.create(objectClass, role, args, { ...opts, ...placed });

@@ -21,7 +21,7 @@ export function createFlowLogs(
       },
     ],
     statements: [
-      writeLogsStatement(group),
+      writeLogsStatement(group.arn),
       // This action lists groups, so it cannot be granted on one.
       { actions: ["logs:DescribeLogGroups"], resources: [arnOf(scope, "logs", "log-group:*")] },
       ...logKeyStatements(kmsKeyArn),

@@ -16,12 +16,8 @@ export interface FargateCpuTier {
   windows: boolean;
 }
 
-/** What a task needs at the least. */
-export interface FargateNeed {
-  /** CPU units. Default: 0. */
-  cpu?: number;
-  /** MiB. Default: 0. */
-  memory?: number;
+/** What a task needs at the least. An amount that is left out counts as 0. */
+export interface FargateNeed extends Partial<FargateSize> {
   /** `linux`, `windows`, or an `operatingSystemFamily` of the ECS API. Default: Linux. */
   os?: string;
 }

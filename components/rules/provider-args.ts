@@ -13,8 +13,6 @@ export interface Mapping {
   request: ApiShape;
   /** The fields that the API spells or nests otherwise, each with its path in the enclosing object of the request. */
   renamed: Readonly<Record<string, string>>;
-  /** The fields that are for the provider itself, and have no counterpart in the API. */
-  providerOnly: readonly string[];
   /** The arguments with the provider's defaults, and without those that it holds back. */
   effective(args: Args): Args;
 }
@@ -27,7 +25,6 @@ export const TASK_DEFINITION_ARGS: Mapping = {
     "volumes.configureAtLaunch": "configuredAtLaunch",
     "volumes.hostPath": "host.sourcePath",
   },
-  providerOnly: ["region", "skipDestroy", "trackLatest"],
   effective: (args) => args,
 };
 
@@ -53,7 +50,6 @@ export const SERVICE_ARGS: Mapping = {
     "volumeConfiguration.managedEbsVolume.fileSystemType": "filesystemType",
     "volumeConfiguration.managedEbsVolume.sizeInGb": "sizeInGiB",
   },
-  providerOnly: ["forceDelete", "forceNewDeployment", "region", "sigintRollback", "triggers", "waitForSteadyState"],
   effective({ name = UNKNOWN, desiredCount = 0, deploymentMaximumPercent, ...rest }) {
     const { deploymentMinimumHealthyPercent: least, deploymentController: controller } = rest;
     return {
@@ -73,7 +69,6 @@ export const SERVICE_ARGS: Mapping = {
 export const FARGATE_PROFILE_ARGS: Mapping = {
   request: FARGATE_PROFILE,
   renamed: { subnetIds: "subnets" },
-  providerOnly: ["region"],
   effective: ({ fargateProfileName = UNKNOWN, ...rest }) => ({ ...rest, fargateProfileName }),
 };
 

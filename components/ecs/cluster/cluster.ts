@@ -1,5 +1,6 @@
 import * as aws from "@pulumi/aws";
 import * as pulumi from "@pulumi/pulumi";
+import { byName } from "../../base/maps";
 import { CoveredComponent, reportIdleDaemons } from "../../core/covered-component";
 import { createLogGroup } from "../../core/logs";
 import type { Scope } from "../../core/scope";
@@ -12,12 +13,7 @@ import { checkArchives } from "../daemon/hosts";
 import { ManagedDaemon } from "../daemon/managed-daemon";
 import { ecsNaming } from "../names";
 import { poolTarget } from "../placement/compute";
-import {
-  type ClusterDescription,
-  DESCRIPTION,
-  type ExecDescription,
-  type PoolDescription,
-} from "../placement/description";
+import { type ClusterDescription, DESCRIPTION, type PoolDescription } from "../placement/description";
 import { type EcsClusterRef, refOf } from "../placement/ref";
 import { checkDaemonFit } from "../placement/rules";
 import { type EcsClusterArgs, ecsClusterShape } from "./args";
@@ -25,13 +21,8 @@ import { checkCluster, clusterNameProblems, type PoolPlan, planPool } from "./pl
 import { createPool, type EcsPool } from "./pool";
 
 /** An ECS cluster with no capacity yet. */
-interface BareCluster {
-  cluster: aws.ecs.Cluster;
-  namespace?: aws.servicediscovery.HttpNamespace;
-  namespaceArn?: pulumi.Input<string>;
-  execLogGroup?: aws.cloudwatch.LogGroup;
-  exec?: ExecDescription;
-}
+type BareCluster = Pick<EcsCluster, "cluster" | "namespace" | "execLogGroup"> &
+  Pick<ClusterDescription, "namespaceArn" | "exec">;
 
 function createNamespace(
   scope: Scope,
@@ -79,10 +70,6 @@ function createBareCluster(scope: Scope, args: EcsClusterArgs): BareCluster {
     { override: args.transform?.cluster, hasGivenName: args.name !== undefined },
   );
   return { cluster, namespace, namespaceArn, execLogGroup, exec };
-}
-
-function byName<T>(plans: readonly PoolPlan[], make: (plan: PoolPlan) => T): Record<string, T> {
-  return Object.fromEntries(plans.map((plan) => [plan.name, make(plan)]));
 }
 
 /** An ECS cluster with Fargate, Fargate Spot and any number of EC2 pools, whose daemons reach every host and task. */
@@ -193,17 +180,11 @@ export class EcsCluster extends CoveredComponent {
       deployment: args.daemonDeployment,
       tags: scope.tags,
     };
+    const hosts = { ...description, daemons: [] };
     const overrides = new Map(Object.entries(args.transform?.daemons ?? {}));
-    return Object.fromEntries(
-      description.daemons.map((daemon) => [
-        daemon.name,
-        new ManagedDaemon(
-          scope.childName(daemon.name),
-          { ...shared, daemon, transform: overrides.get(daemon.name) },
-          scope.options(),
-          { ...description, daemons: [] },
-        ),
-      ]),
-    );
+    return byName(description.daemons, (daemon) => {
+      const daemonArgs = { ...shared, daemon, transform: overrides.get(daemon.name) };
+      return new ManagedDaemon(scope.childName(daemon.name), daemonArgs, scope.options(), hosts);
+    });
   }
 }

@@ -1,7 +1,7 @@
 // The `cluster` argument in its three forms, and the one description that tasks and daemons read of any of them.
 
+import type * as pulumi from "@pulumi/pulumi";
 import type { Input, Resource } from "@pulumi/pulumi";
-import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { type Problem, pathTo } from "../../base/problem";
 import { fields, opaque, shapeProblems, text } from "../../base/shape";
@@ -9,6 +9,7 @@ import { isDeferred, isKnownText, isPlainObject } from "../../base/unknown";
 import { POOL_FIELDS, type PoolOs } from "../../core/pools/args";
 import { type InstanceHardware, lookUpHardware } from "../../core/pools/hardware";
 import type { Scope } from "../../core/scope";
+import { derive } from "../../core/settle";
 import type { Daemon } from "../../daemon/define";
 import { type VpcPlacement, vpcPlacementShape } from "../../network/placement";
 import { RESERVED_POOL_NAMES } from "./compute";
@@ -118,8 +119,7 @@ export function namesFromArn(scope: Scope, arn: pulumi.Input<string>): Pick<Clus
     return [{ path: "cluster.arn", message }];
   });
   const nameIn = (value: string): string => value.slice(value.lastIndexOf("/") + 1);
-  if (typeof arn === "string") return { name: nameIn(arn), label: nameIn(arn) };
-  return { name: pulumi.output(arn).apply(nameIn), label: scope.name };
+  return { name: derive(arn, nameIn), label: typeof arn === "string" ? nameIn(arn) : scope.name };
 }
 
 function describeExisting(scope: Scope, cluster: ExistingEcsCluster): ClusterDescription {

@@ -4,6 +4,7 @@ import * as aws from "@pulumi/aws";
 import type * as pulumi from "@pulumi/pulumi";
 import { existingVpc } from "../../core/lookups";
 import type { Scope } from "../../core/scope";
+import { tcpPort } from "../../core/security-group";
 import { derive } from "../../core/settle";
 import { layoutOf, type VpcPlacement } from "../../network/placement";
 import type { Binding, MappedPort } from "./bindings";
@@ -60,7 +61,7 @@ export function admitBalancer(
   const healthPort = "healthCheck" in balancer ? balancer.healthCheck?.port : undefined;
   const wanted = new Map([["target", traffic]]);
   // Health checks are over TCP, also for a UDP target.
-  if (healthPort !== undefined) wanted.set("health", { ipProtocol: "tcp", fromPort: healthPort, toPort: healthPort });
+  if (healthPort !== undefined) wanted.set("health", tcpPort(healthPort));
   else if (target.protocol === "udp") wanted.set("health", { ...traffic, ipProtocol: "tcp" });
 
   return [...wanted].flatMap(([purpose, ports]) => {

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { pathTo } from "../../base/problem";
 import { autoName } from "../../core/names";
 import type { Scope } from "../../core/scope";
-import { createSecurityGroup } from "../../core/security-group";
+import { createSecurityGroup, tcpPort } from "../../core/security-group";
 import { derive } from "../../core/settle";
 import { securityGroupNaming } from "../names";
 import type { ClusterTaskPlan } from "../task/plan";
@@ -141,7 +141,7 @@ function createBalancer(
       override: transform.redirect,
       dependsOn: [listener],
     });
-    open.push({ ipProtocol: "tcp", fromPort: 80, toPort: 80 });
+    open.push(tcpPort(80));
   }
   const url = pulumi.all([protocol, loadBalancer.dnsName, port]).apply((parts) => addressOf(...parts));
   const rules = admitClients(scope, binding, network, securityGroup.id, open);

@@ -6,6 +6,7 @@ import { shapeProblems } from "../../base/shape";
 import { isDeferred, isPlainObject, UNKNOWN } from "../../base/unknown";
 import { formerNames } from "../../core/renames";
 import type { Scope } from "../../core/scope";
+import { tcpPort } from "../../core/security-group";
 import type { ClusterTaskPlan } from "../task/plan";
 import type { EcsTask } from "../task/task";
 import { connectRefShape, type EcsConnectPort, type EcsConnectRef, type EcsServiceArgs } from "./args";
@@ -142,9 +143,7 @@ export function admitToServers(
       const args = {
         securityGroupId: server.securityGroupId,
         referencedSecurityGroupId: task.securityGroup?.id,
-        ipProtocol: "tcp",
-        fromPort: port,
-        toPort: port,
+        ...tcpPort(port),
         tags: scope.tags,
       };
       return scope.create(aws.vpc.SecurityGroupIngressRule, `to-${key}-${end}`, args, {

@@ -5,7 +5,7 @@ import { run } from "../../base/rule";
 import { UNKNOWN } from "../../base/unknown";
 import { createIngress, ingressProblems } from "../../core/pools/ingress";
 import type { Scope } from "../../core/scope";
-import { createSecurityGroup } from "../../core/security-group";
+import { createSecurityGroup, tcpPort } from "../../core/security-group";
 import { layoutOf } from "../../network/placement";
 import { securityGroupNaming } from "../names";
 import type { Compute } from "../placement/compute";
@@ -39,10 +39,6 @@ export interface TaskNetwork {
 export function needsOwnGroup(args: EcsTaskSettings): boolean {
   const hasEfsRule = volumesOfType(args, "efs").some(([, volume]) => volume.securityGroupId !== undefined);
   return args.securityGroupIds === undefined || hasEfsRule || Boolean(args.ingress?.length);
-}
-
-function subnetsOf(args: EcsTaskSettings, { network }: ClusterDescription): Input<readonly Input<string>[]> {
-  return args.subnetIds ?? (args.assignPublicIp ? (network.publicSubnetIds ?? []) : network.privateSubnetIds);
 }
 
 /** Network settings that cannot take effect, or that leave a task with no way to its images. */
@@ -89,8 +85,9 @@ export function networkConfigurationOf(
 ): EcsNetworkConfiguration | undefined {
   const { args, cluster, request, hasOwnGroup } = plan;
   if (cluster === undefined || request.networkMode !== "awsvpc") return undefined;
+  const { privateSubnetIds, publicSubnetIds } = cluster.network;
   return {
-    subnets: list(subnetsOf(args, cluster)),
+    subnets: list(args.subnetIds ?? (args.assignPublicIp ? (publicSubnetIds ?? []) : privateSubnetIds)),
     assignPublicIp: args.assignPublicIp ?? false,
     securityGroups: [...(hasOwnGroup ? [ownGroupId] : []), ...(args.securityGroupIds ?? [])],
   };
@@ -110,14 +107,7 @@ function admitToFileSystems(
     scope.create(
       aws.vpc.SecurityGroupIngressRule,
       `efs-${name}`,
-      {
-        securityGroupId,
-        referencedSecurityGroupId: source,
-        ipProtocol: "tcp",
-        fromPort: NFS_PORT,
-        toPort: NFS_PORT,
-        tags: scope.tags,
-      },
+      { securityGroupId, referencedSecurityGroupId: source, ...tcpPort(NFS_PORT), tags: scope.tags },
       { override: args.transform?.efsIngress },
     ),
   );

@@ -4,7 +4,7 @@ import { run } from "../../base/rule";
 import { isUnknown, UNKNOWN } from "../../base/unknown";
 import { madeFrom, structureOf } from "../../core/facts";
 import { createRole, policyDocument } from "../../core/iam";
-import { logKeyStatements } from "../../core/logs";
+import { logKeyStatements, writeLogsStatement } from "../../core/logs";
 import { accountOf, arnOf, lookUp, partitionOf, regionOf } from "../../core/lookups";
 import { autoName } from "../../core/names";
 import type { Scope } from "../../core/scope";
@@ -66,10 +66,7 @@ function execStatements(exec: ExecDescription | undefined): PolicyStatement[] {
   return [
     channels,
     { actions: ["logs:DescribeLogGroups"], resources: ["*"] },
-    {
-      actions: ["logs:CreateLogStream", "logs:DescribeLogStreams", "logs:PutLogEvents"],
-      resources: [derive(exec.logGroupArn, (arn) => `${arn}:*`)],
-    },
+    writeLogsStatement(exec.logGroupArn),
     ...decryptStatements(exec.kmsKeyArn === undefined ? [] : [exec.kmsKeyArn]),
   ];
 }

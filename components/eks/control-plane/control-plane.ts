@@ -7,7 +7,7 @@ import { createRole } from "../../core/iam";
 import { createLogGroup } from "../../core/logs";
 import { existingVpc, lookUp } from "../../core/lookups";
 import { createIngress } from "../../core/pools/ingress";
-import { createSecurityGroup } from "../../core/security-group";
+import { createSecurityGroup, tcpPort } from "../../core/security-group";
 import { layoutOf } from "../../network/placement";
 import { type ComponentContext, lookUpBeforeUpdate } from "../context";
 import { checkKeptByControlPlane, sortedIds, zonesOf } from "../subnets/subnets";
@@ -54,7 +54,7 @@ function createEndpointGroup({ scope, args, transform }: ComponentContext): Endp
         message: `"${cidr}" is the VPC's own range, which is always admitted. Remove it.`,
       })),
   );
-  const fromVpc = { securityGroupId, ipProtocol: "tcp", fromPort: HTTPS, toPort: HTTPS, cidrIpv4, tags };
+  const fromVpc = { securityGroupId, ...tcpPort(HTTPS), cidrIpv4, tags };
   const rules = [
     scope.create(aws.vpc.SecurityGroupIngressRule, "api-vpc", fromVpc, { override }),
     ...createIngress(scope, "api", securityGroupId, [{ port: HTTPS, cidrs: [...new Set(privateCidrs)] }], override),

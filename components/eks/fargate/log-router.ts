@@ -176,9 +176,10 @@ export function createFargateLogging(
   const data = pulumi
     .output({ logRouter, output: logGroup && groupOutput(region, logGroup.name) })
     .apply((known) => routerConfig(router && known.logRouter, known.output));
+  const writes = logGroup ? [writeLogsStatement(logGroup.arn)] : [];
   return {
     logGroup,
     config: createConfig(context, data, provider),
-    statements: [...(logGroup ? [writeLogsStatement(logGroup)] : []), ...logKeyStatements(own.kmsKeyId), ...statements],
+    statements: [...writes, ...logKeyStatements(own.kmsKeyId), ...statements],
   };
 }

@@ -1,5 +1,5 @@
 import * as aws from "@pulumi/aws";
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import { merge } from "../../base/merge";
 import { pathTo } from "../../base/problem";
 import { UNKNOWN } from "../../base/unknown";
@@ -28,11 +28,7 @@ export interface FargateChildren extends FargateLogging {
 /** Makes the role with which Fargate pulls images and its log router writes. Pods do not get it. */
 function createPodExecutionRole(context: ClusterContext, statements: readonly PolicyStatement[]): GrantedRole {
   const { scope, transform, cluster } = context;
-  const ownProfiles = arnOf(
-    scope,
-    "eks",
-    cluster.name.apply((name) => `fargateprofile/${name}/*`),
-  );
+  const ownProfiles = arnOf(scope, "eks", pulumi.interpolate`fargateprofile/${cluster.name}/*`);
   return createRole(scope, "fargate-pods", {
     trust: [
       {

@@ -1,6 +1,6 @@
 import { isUnknown } from "../../base/unknown";
 import { RETRY_LIMIT } from "../../daemon/presets/aws";
-import type { EksLogRouterSettings, LogRouterSection } from "../../daemon/targets/eks-log-router";
+import type { EksLogRouterSettings, LogRouterSection } from "../../daemon/targets/eks-fargate";
 
 /** The most characters that the router takes. */
 export const LONGEST_CONFIG = 5300;

@@ -3,7 +3,7 @@ import { pathTo } from "../../base/problem";
 import { type Diagnostics, error, type Rule, run, warning } from "../../base/rule";
 import { suggestion } from "../../base/spelling";
 import { isKnownText, isUnknown } from "../../base/unknown";
-import type { EksLogRouterSettings, LogRouterSection } from "../../daemon/targets/eks-log-router";
+import type { EksLogRouterSettings, LogRouterSection } from "../../daemon/targets/eks-fargate";
 import { LONGEST_CONFIG, PART_NAMES, PARTS, renderRouterConfig, settingOf, sizeOf } from "./router-config";
 
 const LOGGING_GUIDE = "EKS user guide: Start AWS Fargate logging for your cluster";

@@ -56,31 +56,6 @@ function createGroup({ scope, args }: ClusterContext, role: string, pool: PoolPl
   return group;
 }
 
-function createTemplate(
-  context: ClusterContext,
-  role: string,
-  pool: PoolPlan,
-  own?: aws.ec2.SecurityGroup,
-): aws.ec2.LaunchTemplate {
-  const { scope, cluster } = context;
-  return scope.create(
-    aws.ec2.LaunchTemplate,
-    role,
-    {
-      ...launchTemplateArgs(scope, role, pool),
-      imageId: pool.ami,
-      userData: userDataOf(context, pool),
-      // EKS adds its own group only to a template that names none. It joins nodes, pods and the control plane.
-      vpcSecurityGroupIds: [
-        cluster.vpcConfig.clusterSecurityGroupId,
-        ...(own ? [own.id] : []),
-        ...pool.securityGroupIds,
-      ],
-    },
-    { override: pool.transform?.launchTemplate },
-  );
-}
-
 type Hardware = pulumi.Output<InstanceHardware[]>;
 
 function imageArgs(
@@ -113,7 +88,19 @@ function createPool(
     override: pool.transform?.role,
   });
   const securityGroup = createGroup(context, child, pool);
-  const launchTemplate = createTemplate(context, child, pool, securityGroup);
+  // EKS adds its own group only to a template that names none. It joins nodes, pods and the control plane.
+  const groupIds = [cluster.vpcConfig.clusterSecurityGroupId, ...(securityGroup ? [securityGroup.id] : [])];
+  const launchTemplate = scope.create(
+    aws.ec2.LaunchTemplate,
+    child,
+    {
+      ...launchTemplateArgs(scope, child, pool),
+      imageId: pool.ami,
+      userData: userDataOf(context, pool),
+      vpcSecurityGroupIds: [...groupIds, ...pool.securityGroupIds],
+    },
+    { override: pool.transform?.launchTemplate },
+  );
   const nodeGroup = scope.create(
     aws.eks.NodeGroup,
     child,

@@ -6,7 +6,7 @@ import { sortedEntries } from "../../base/maps";
 import type { Problem } from "../../base/problem";
 import { canonicalJson } from "../../core/json";
 import { kubernetesSdk } from "../../core/sdks";
-import { deferredIn } from "../../core/settle";
+import { derive } from "../../core/settle";
 import type { Daemon } from "../../daemon/define";
 import type { RegistryLogin } from "../../daemon/targets/kubernetes";
 import { isTarImage, publishImage } from "../../registry/image";
@@ -69,10 +69,7 @@ export function pullSecretsOf(settings: PodSettings, inputs: PodInputs, name: st
 export function checksums({ config, secret }: PodInputs, labelPrefix: string, salt: string): Data {
   const annotations: Data = {};
   const digest = (data: Data): string => createHash("sha256").update(canonicalJson(data)).digest("hex");
-  if (hasEntries(config)) {
-    const isPlain = deferredIn(config).length === 0;
-    annotations[`${labelPrefix}/files-checksum`] = isPlain ? digest(config) : pulumi.output(config).apply(digest);
-  }
+  if (hasEntries(config)) annotations[`${labelPrefix}/files-checksum`] = derive(config, digest);
   if (hasEntries(secret)) {
     // Anyone who may list pods sees this, so the hash is a slow, salted one. With the Secret's uid or version here, the
     // engine would replace the whole DaemonSet whenever the provider replaces the Secret.

@@ -1,8 +1,9 @@
 // Kubernetes expands `$(NAME)` in commands and variables. A user's text is escaped so that it arrives as written, and
 // the references that have no value until the pod starts are turned into such a `$(NAME)`.
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import { type ReferenceValues, withReferences } from "../../core/references";
 import type { Scope } from "../../core/scope";
+import { derive } from "../../core/settle";
 import type { Target } from "../../daemon/coverage";
 import type { Daemon } from "../../daemon/define";
 import { gapProblem } from "../../daemon/placement";
@@ -16,18 +17,15 @@ export function placeholderOf(reference: PodReference): string {
   return `\0${POD_VARIABLES[reference]}\0`;
 }
 
-function expandable(text: string, keepsText: boolean): string {
-  const escaped = keepsText ? text.replace(/\$(?=[$(]|\0LONGSHORE_)/g, "$$$$") : text;
-  return escaped.replace(/\0(LONGSHORE_\w+)\0/g, "$$($1)");
-}
-
 /** `text` as Kubernetes must be given it for the container to get it as written. Plain text stays plain. */
 export function podText(
   text: pulumi.Input<string>,
   settings: Pick<PodSettings, "expandVariables">,
 ): pulumi.Input<string> {
-  const convert = (value: string): string => expandable(value, !settings.expandVariables);
-  return typeof text === "string" ? convert(text) : pulumi.output(text).apply(convert);
+  return derive(text, (value) => {
+    const escaped = settings.expandVariables ? value : value.replace(/\$(?=[$(]|\0LONGSHORE_)/g, "$$$$");
+    return escaped.replace(/\0(LONGSHORE_\w+)\0/g, "$$($1)");
+  });
 }
 
 /** Fields that decide which objects exist and which nodes they reach. A reference could make an `Output` of them. */

@@ -37,12 +37,17 @@ function leafPaths(value: unknown): string[] {
 
 describe("the request that the provider sends", () => {
   const resources = [
-    ["ecs/service", "ServiceArgs", SERVICE_ARGS],
-    ["ecs/taskDefinition", "TaskDefinitionArgs", TASK_DEFINITION_ARGS],
-    ["eks/fargateProfile", "FargateProfileArgs", FARGATE_PROFILE_ARGS],
+    [
+      "ecs/service",
+      "ServiceArgs",
+      SERVICE_ARGS,
+      ["forceDelete", "forceNewDeployment", "region", "sigintRollback", "triggers", "waitForSteadyState"],
+    ],
+    ["ecs/taskDefinition", "TaskDefinitionArgs", TASK_DEFINITION_ARGS, ["region", "skipDestroy", "trackLatest"]],
+    ["eks/fargateProfile", "FargateProfileArgs", FARGATE_PROFILE_ARGS, ["region"]],
   ] as const;
-  for (const [file, name, mapping] of resources) {
-    it(`has every field of ${name}, or the mapping lists it as the provider's own`, () => {
+  for (const [file, name, mapping, providerOnly] of resources) {
+    it(`has every field of ${name}, except those that are for the provider itself`, () => {
       const inputs = declarations("types/input");
       const nested = inputs.slice(inputs.indexOf(`namespace ${dirname(file)} {`));
       const args = everyField(declarations(file), name, nested);
@@ -51,7 +56,7 @@ describe("the request that the provider sends", () => {
       const unmapped = leafPaths(args).filter((path) => !mapped.includes(path));
       assert.deepEqual(
         unmapped.map((path) => path.replace(/\.key$/, "")),
-        mapping.providerOnly,
+        providerOnly,
       );
       const findings: any[] = [];
       parseRequest(mapping.request as any, sent.request, "", findings);
