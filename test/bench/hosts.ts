@@ -55,7 +55,7 @@ export async function firstLoadRow(runs: number): Promise<Line[]> {
     docker: () => alone(() => dockerLoad(route, first)),
     up: () =>
       withProject(imageProgram(route, first), (project) =>
-        checked(sandbox, first, () => timedUp(project, { create: 3 })),
+        checked(sandbox, first, () => timedUp(project, { create: 4 })),
       ),
   });
   return [
@@ -144,7 +144,8 @@ export async function volumesRow(runs: number): Promise<Line[]> {
       for (let i = 0; i < ${VOLUMES}; i++) new longshore.HostVolume("data-" + i, { host, name: "${RUN_ID}-" + i });`;
     return withProject(source, async (project) => {
       await flush();
-      const sample = await timedUp(project, { create: VOLUMES + 2 });
+      // Each volume has a companion that holds its identity.
+      const sample = await timedUp(project, { create: 2 * VOLUMES + 3 });
       assert.equal((await sandbox.docker.listVolumes({ filters: { name: [RUN_ID] } })).Volumes.length, VOLUMES);
       return sample;
     });

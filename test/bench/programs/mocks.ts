@@ -14,7 +14,6 @@ function record(monitor: any, requests: object[]) {
         resource: `${request.getType()}::${request.getName()}`,
         inputs: request.getObject().toJavaScript(),
         dependencies: request.getDependenciesList().map(withoutParents).sort(),
-        ignoreChanges: request.getIgnorechangesList(),
       });
     }
     return register(request, done);
